@@ -1,0 +1,139 @@
+#include "agent/agent.h"
+
+#include "common/base/fingerprint.h"
+
+namespace baton {
+namespace {
+
+using Phase = LauncherState::Phase;
+
+NodeFacts factsOf(const Observation& seen, bool synced) {
+  NodeFacts facts;
+  if (const Peer* self = seen.topology.self()) {
+    facts.id = self->id;
+    facts.busPort = self->busPort;
+    facts.primaryId = self->primaryId;
+    facts.slots = self->slots;
+  }
+  facts.role = seen.role;
+  facts.alone = seen.alone();
+  facts.synced = synced;
+  facts.linkUp = seen.linkUp;
+  facts.syncing = seen.syncing;
+  facts.replicas = seen.replicas;
+  facts.epoch = seen.epoch;
+  facts.keys = seen.keys;
+  facts.offset = seen.offset;
+  return facts;
+}
+
+}  // namespace
+
+Agent::Agent(Loop& loop, const AgentOptions& options, SnapshotBoard& board)
+    : loop_(loop),
+      board_(board),
+      launcher_(loop, options.runDir, [this] { onLauncherChange(); }),
+      server_(loop, launcher_, options.login, options.runDir, [this] { reconcileSoon(); }),
+      departure_(loop, launcher_, server_, options.departure, [this] { reconcileSoon(); }),
+      guardian_(loop, launcher_, server_, [this] { reconcileSoon(); }),
+      orders_(loop, launcher_, server_),
+      reconcile_(loop),
+      signals_(loop,
+               [this] {
+                 terminating_ = true;
+                 reconcileSoon();
+               }),
+      coordinator_(loop, options.coordinator, options.identity,
+                   [this](Result<Instructions> reply) { onInstructions(std::move(reply)); }) {
+  // The launcher's state is on its way if there is one, and a first report is better with it.
+  reconcile_.after(100ms, [this] { reconcile(); });
+}
+
+void Agent::onLauncherChange() {
+  server_.follow();
+  reconcileSoon();
+}
+
+void Agent::onInstructions(Result<Instructions> reply) {
+  if (reply && coordinatorFault_) log::info("the coordinator answers");
+  if (!reply && (!coordinatorFault_ || coordinatorFault_->reason != reply.error().reason)) {
+    log::warning("rolls wait for the coordinator: {}", reply.error().text());
+  }
+  const bool same = reply ? reply->digest == instructions_.digest : coordinatorFault_.has_value();
+  coordinatorFault_ = reply ? std::nullopt : std::optional(reply.error());
+  if (same) return;
+  // Instructions count only for as long as the coordinator keeps repeating them.
+  const bool wasBusy = instructions_.busy;
+  instructions_ = reply ? std::move(*reply) : Instructions{};
+  server_.setBusy(instructions_.busy);
+  server_.call(instructions_.rollCall);
+  if (instructions_.busy && !wasBusy) server_.observeSoon();
+  reconcileSoon();
+}
+
+void Agent::reconcileSoon() {
+  reconcile_.after(0ms, [this] { reconcile(); });
+}
+
+void Agent::reconcile() {
+  guardian_.update(instructions_.lineage, coordinatorFault_.has_value());
+  departure_.update(instructions_.clearance, terminating_);
+  orders_.update(departure_.leaving() ? std::vector<Order>() : instructions_.orders);
+
+  if (const auto& state = launcher_.state()) {
+    server_.setNote(
+        {.behind = state->workload.revisions.behind(), .stopping = departure_.leaving()});
+    if (server_.vitals().started &&
+        std::exchange(serving_, state->incarnation) != state->incarnation) {
+      launcher_.request(AgentMessage::Verb::Serving);
+    }
+  }
+  publish();
+  if (departure_.mayExit() && !guardian_.promoting()) loop_.stop();
+}
+
+void Agent::publish() {
+  Vitals vitals = server_.vitals();
+  if (launcher_.isIn(Phase::Guarding)) vitals.startDelay = guardian_.delay();
+  NodeState state = describe(vitals);
+  coordinator_.update(state, vitals.latest ? vitals.latest->topology.nodes : std::vector<Peer>());
+
+  const auto trouble = state.trouble ? std::optional(state.trouble->reason) : std::nullopt;
+  if (std::exchange(loggedTrouble_, trouble) != trouble) {
+    log::info("{}", state.trouble ? state.trouble->text() : "the node is serving");
+  }
+  board_.publish({.vitals = std::move(vitals),
+                  .state = std::move(state),
+                  .launcher = launcher_.state(),
+                  .clearance = instructions_.clearance,
+                  .coordinatorFault = coordinatorFault_,
+                  .overrideFault = server_.overrideFault(),
+                  .handoffs = departure_.record()});
+}
+
+NodeState Agent::describe(const Vitals& vitals) const {
+  NodeState state{.trouble = whyUnfit(vitals),
+                  .emptied = server_.emptied(),
+                  .released = departure_.released(),
+                  .handoffFault = departure_.fault(),
+                  .orderFault = orders_.fault(),
+                  .rollCall = server_.answeredCall()};
+  if (terminating_ && !state.trouble) state.trouble = {Reason::Stopping, "the agent is stopping"};
+  const auto& launcher = launcher_.state();
+  if (!launcher) return state;
+  state.address = launcher->endpoint.announced;
+  state.incarnation = launcher->incarnation;
+  state.workload = launcher->workload;
+  state.held = launcher_.isIn(Phase::Guarding);
+  state.identityLost = state.held && launcher->remains && launcher->remains->identityLost;
+
+  // While the launcher runs no server, whatever answers on its port is someone else.
+  const bool ours = !launcher_.connected() || launcher->pid != 0;
+  if (ours && vitals.latest && !vitals.latest->loading && !vitals.latest->refusal) {
+    state.facts = factsOf(*vitals.latest, vitals.synced);
+    state.viewDigest = Fingerprint().add(json::encode(vitals.latest->topology.nodes)).hex();
+  }
+  return state;
+}
+
+}  // namespace baton

@@ -1,0 +1,227 @@
+#include "agent/core/handoff.h"
+
+#include <algorithm>
+
+namespace baton {
+namespace {
+
+constexpr Duration kPoll = 5ms;
+constexpr Duration kSlowPoll = 20ms;
+constexpr Duration kMarkLifetime = 1s;       // A replica may lag this much under load.
+constexpr Duration kFavouriteGrace = 500ms;  // To wait for the best replica when another is ready.
+constexpr Duration kElectionTimeout = 5200ms;  // Valkey gives up a manual failover after 5 s.
+constexpr Duration kLongestAgreement = 2s;
+
+Step wait(Cause why, Duration pause = kSlowPoll) {
+  return {.why = std::move(why), .pause = pause};
+}
+
+bool mayPass(const Cause& error) {
+  return error.reason == Reason::Unresponsive || error.reason == Reason::Unreachable ||
+         error.reason == Reason::Busy || error.reason == Reason::ConnectionLost;
+}
+
+// A node that has failed has no vote and no opinion, but a replica might be back.
+std::vector<Contact> worthWatching(const Observation& self) {
+  std::vector<Contact> contacts;
+  for (const auto& peer : self.topology.nodes) {
+    const bool matters =
+        self.ownsSlots() ? !peer.failing || peer.primaryId == self.id() : self.follows(peer.id);
+    if (peer.id != self.id() && matters) contacts.push_back(peer);
+  }
+  return contacts;
+}
+
+}  // namespace
+
+Handoff::Handoff(Purpose purpose, Instant deadline, Version returningVersion, HandoffTiming timing)
+    : purpose_(purpose),
+      deadline_(deadline),
+      timing_(timing),
+      criteria_{.returningVersion = returningVersion} {}
+
+void Handoff::mustStop(Instant deadline) {
+  deadline_ = purpose_ == Purpose::Stop ? std::min(deadline_, deadline) : deadline;
+  purpose_ = Purpose::Stop;
+}
+
+Step Handoff::step(Instant now, const Views& views) {
+  Step step = decide(now, views);
+  if (!step.done && now >= deadline_) {
+    if (stage_ == Stage::Choosing) return Step::finish(step.why);
+    if (purpose_ == Purpose::Stop) {
+      const Cause late{Reason::HandoffTimedOut, step.why.message};
+      return Step::finish(stage_ >= Stage::Agreeing ? handedOff() : late);
+    }
+  }
+  step.note = {.stopping = true, .turn = turn_};
+  step.readNotes = stage_ == Stage::Choosing;
+  if (stage_ == Stage::Choosing && views.self) step.watch = worthWatching(*views.self);
+  if (stage_ == Stage::Electing) step.watch = {successor_};
+  return step;
+}
+
+Step Handoff::decide(Instant now, const Views& views) {
+  switch (stage_) {
+    case Stage::Announcing:
+      enter(Stage::Choosing, now);
+      return wait({Reason::Stopping, "telling the other agents"}, 0ms);
+    case Stage::Choosing: return choose(now, views);
+    case Stage::Electing: return elect(now, views);
+    case Stage::Agreeing: return agree(now, views);
+    case Stage::Draining: break;
+  }
+  return drain(now, views);
+}
+
+Step Handoff::choose(Instant now, const Views& views) {
+  const bool hadTurn = std::exchange(turn_, false);
+  if (!views.self) {
+    return mayPass(views.self.error()) ? wait(views.self.error())
+                                       : Step::finish(views.self.error());
+  }
+  const Observation& self = *views.self;
+  if (self.loading) return Step::finish({Reason::NotPrimary, "the server is still loading"});
+  if (self.refusal) return Step::finish(*self.refusal);
+  if (!self.ownsSlots() && (!self.clustered || self.role != Role::Replica)) {
+    return Step::finish({Reason::NotPrimary, "the node owns no slots"});
+  }
+  if (self.ownsSlots() && self.topology.replicasOf(self.id()).empty()) {
+    return Step::finish({Reason::NoReplica, "the primary has no replica"});
+  }
+
+  const auto watch = worthWatching(self);
+  const bool seenAll = std::all_of(watch.begin(), watch.end(),
+                                   [&](const auto& peer) { return views.peers.contains(peer.id); });
+  const auto prospects = rankSuccessors(views, criteria_);
+  if (!markedAt_ || now - *markedAt_ > kMarkLifetime) {
+    criteria_.offsetMark = self.offset;
+    markedAt_ = now;
+  }
+  if (!seenAll) return wait({Reason::NoSuccessor, "reading the other nodes"}, 0ms);
+  if (!self.ownsSlots()) return leaveAsReplica(views);
+
+  const Prospect& favourite = prospects.front();
+  if (favourite.obstacle && favourite.hopeless) return Step::finish(*favourite.obstacle);
+  const auto ready = std::find_if(prospects.begin(), prospects.end(),
+                                  [](const Prospect& prospect) { return !prospect.obstacle; });
+  if (favourite.obstacle && (ready == prospects.end() || now - stageSince_ < kFavouriteGrace)) {
+    return wait(*favourite.obstacle);
+  }
+  if (purpose_ == Purpose::Roll && criteria_.failedAttempts.contains(ready->contact.id)) {
+    return Step::finish(because(Reason::HandoffTimedOut, "replica {} did not win its election",
+                                ready->contact.label()));
+  }
+  turn_ = hadTurn;
+  return takeTurn(now, views, ready->contact);
+}
+
+Step Handoff::leaveAsReplica(const Views& views) {
+  const NodeId& primaryId = views.self->topology.self()->primaryId;
+  const Observation* primary = views.of(primaryId);
+  if (primary != nullptr && primary->note.turn) {
+    return wait({Reason::AwaitingTurn, "the primary may be handing off to this node"}, kPoll);
+  }
+  if (purpose_ == Purpose::Roll && (primary == nullptr || primary->role != Role::Primary)) {
+    return Step::finish({Reason::NotConverged, "the replica's primary is not serving"});
+  }
+  return Step::finish({Reason::NotPrimary, "the node is a replica"});
+}
+
+Step Handoff::takeTurn(Instant now, const Views& views, const Contact& successor) {
+  // Peers are in the order of their ids, so this is the smallest that has raised its bit.
+  const auto rival = std::find_if(views.peers.begin(), views.peers.end(), [](const auto& peer) {
+    return peer.second && peer.second->note.turn;
+  });
+  const bool alone = rival == views.peers.end();
+  if (turn_ && alone) {
+    successor_ = successor;
+    enter(Stage::Electing, now);
+    return {.why = because(Reason::Stopping, "handing off to {}", successor.label()),
+            .commands = {{"CLUSTER", "FAILOVER"}},
+            .recipient = successor,
+            .pause = kPoll};
+  }
+  turn_ = alone || views.self->id() < rival->first;
+  if (alone) return wait({Reason::AwaitingTurn, "claiming the turn"}, 0ms);
+  return wait(because(Reason::AwaitingTurn, "node {} is handing off", rival->first.brief()));
+}
+
+Step Handoff::elect(Instant now, const Views& views) {
+  if (views.lastCommands.failedWith(Reason::NoPermission)) {
+    return Step::finish(views.lastCommands.error());
+  }
+  if (views.self && !views.self->ownsSlots() && !views.self->refusal) {
+    enter(Stage::Agreeing, now);
+    return agree(now, views);
+  }
+  // A command that got no reply may still have run.
+  if (!views.lastCommands && !mayPass(views.lastCommands.error())) {
+    return retry(now, views.lastCommands.error());
+  }
+  if (views.isAbsent(successor_.id)) return retry(now, views.silenceOf(successor_.id));
+  if (now - stageSince_ >= kElectionTimeout) {
+    return retry(now, because(Reason::HandoffTimedOut, "{} was not elected", successor_.label()));
+  }
+  return wait(because(Reason::Stopping, "handing off to {}", successor_.label()), kPoll);
+}
+
+Step Handoff::agree(Instant now, const Views& views) {
+  Step step = wait({Reason::NotConverged, "waiting for every node to know the new primary"}, kPoll);
+  bool confirmed = false;
+  bool unanimous = static_cast<bool>(views.self);
+  for (const auto& peer : views.self ? views.self->topology.nodes : std::vector<Peer>()) {
+    if (peer.id == views.self->id() || peer.failing) continue;
+    step.watch.push_back(peer);
+    const Observation* seen = views.of(peer.id);
+    if (views.self->follows(peer.id)) {
+      successor_ = peer;  // Another replica may have won, in an election of someone else's.
+      confirmed = seen != nullptr && seen->ownsSlots();
+    }
+    const Peer* selfAsSeen = seen != nullptr ? seen->topology.find(views.self->id()) : nullptr;
+    if (!views.peers.contains(peer.id) || (selfAsSeen != nullptr && !selfAsSeen->slots.empty())) {
+      unanimous = false;
+    }
+  }
+  if (views.isAbsent(successor_.id)) return Step::finish(views.silenceOf(successor_.id));
+  if (!(confirmed && unanimous) && now - stageSince_ < kLongestAgreement) return step;
+  if (!confirmed) return Step::finish({Reason::HandoffTimedOut, "the new primary does not answer"});
+
+  turn_ = false;
+  enter(Stage::Draining, now);
+  redirects_ = views.self->redirects;
+  quietSince_ = now;
+  return drain(now, views);
+}
+
+Step Handoff::drain(Instant now, const Views& views) {
+  if (views.self && views.self->redirects != redirects_) {
+    redirects_ = views.self->redirects;
+    quietSince_ = now;
+  }
+  if (views.self && views.self->ownsSlots()) {
+    return retry(now, {Reason::NotConverged, "the node has become a primary again"});
+  }
+  if (now - quietSince_ >= timing_.quiet || now - stageSince_ >= timing_.longestDrain) {
+    return Step::finish(handedOff());
+  }
+  return wait({Reason::Stopping, "waiting for redirected clients to go quiet"}, 2 * kPoll);
+}
+
+Step Handoff::retry(Instant now, const Cause& failure) {
+  ++criteria_.failedAttempts[successor_.id];
+  turn_ = false;
+  enter(Stage::Choosing, now);
+  return wait(failure, 5 * kSlowPoll);
+}
+
+void Handoff::enter(Stage stage, Instant now) {
+  stage_ = stage;
+  stageSince_ = now;
+}
+
+Cause Handoff::handedOff() const {
+  return because(Reason::HandedOff, "{} is the primary now", successor_.label());
+}
+
+}  // namespace baton

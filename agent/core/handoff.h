@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "agent/core/procedure.h"
+#include "agent/core/successor.h"
+
+namespace baton {
+
+struct HandoffTiming {
+  Duration quiet = 200ms;      // With no new MOVED, after which clients count as gone.
+  Duration longestDrain = 2s;  // Some clients never learn.
+};
+
+// Makes a node safe to stop: choose a successor, take the cluster's turn, elect, wait until the
+// peers agree, wait until clients have gone. It starts from whatever it observes, so running it
+// again is harmless. The outcome is HandedOff, NotPrimary, NoReplica, or what went wrong.
+//
+// Elections that overlap split the vote, so agents take turns by Burns's one-bit algorithm, with
+// their notes as the bits: raise yours, look, lower it if a smaller id has raised its own, and go
+// when no other is raised. A stopping replica and its primary meet the same way: each posts its
+// note before it reads the other's, so at least one of them sees the other.
+class Handoff final : public Procedure {
+ public:
+  // A roll can be put off, so it gives up sooner and asks for more proof.
+  enum class Purpose : std::uint8_t { Roll, Stop };
+
+  Handoff(Purpose purpose, Instant deadline, Version returningVersion, HandoffTiming timing = {});
+
+  // The node is going to stop, whatever this began as.
+  void mustStop(Instant deadline);
+
+  Step step(Instant now, const Views& views) override;
+
+ private:
+  enum class Stage : std::uint8_t { Announcing, Choosing, Electing, Agreeing, Draining };
+
+  Step decide(Instant now, const Views& views);
+  Step choose(Instant now, const Views& views);
+  Step leaveAsReplica(const Views& views);
+  Step takeTurn(Instant now, const Views& views, const Contact& successor);
+  Step elect(Instant now, const Views& views);
+  Step agree(Instant now, const Views& views);
+  Step drain(Instant now, const Views& views);
+
+  Step retry(Instant now, const Cause& failure);
+  void enter(Stage stage, Instant now);
+  [[nodiscard]] Cause handedOff() const;
+
+  Purpose purpose_;
+  Instant deadline_;
+  HandoffTiming timing_;
+  SuccessorCriteria criteria_;
+
+  Stage stage_ = Stage::Announcing;
+  Instant stageSince_;
+  std::optional<Instant> markedAt_;
+  bool turn_ = false;
+  Contact successor_;
+  std::int64_t redirects_ = 0;
+  Instant quietSince_;
+};
+
+}  // namespace baton

@@ -1,0 +1,257 @@
+#include "agent/core/succession.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "agent/core/election.h"
+#include "agent/core/order_check.h"
+#include "common/base/text.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kDeathDeadline = 4s;
+constexpr Duration kLinkDrain = 100ms;  // For a replica to read what the dead primary last sent.
+constexpr Duration kForceInterval = 1s;
+constexpr Duration kStagger = 150ms;
+constexpr Duration kVotingDelay = 2200ms;  // A primary does not vote in its first 2 s.
+constexpr Duration kClockSlack = 2s;
+
+Step wait(Cause why, Duration pause = 50ms) {
+  return {.why = std::move(why), .pause = pause};
+}
+
+bool sharesHistory(const Observation& node, const DataOnDisk& data) {
+  return !data.replicationId.empty() && (node.replicationId == data.replicationId ||
+                                         node.formerReplicationId == data.replicationId);
+}
+
+}  // namespace
+
+Succession::Succession(Occasion occasion, Remains remains, Version version, Lineage lineage)
+    : occasion_(occasion),
+      remains_(std::move(remains)),
+      version_(version),
+      lineage_(std::move(lineage)) {}
+
+Step Succession::step(Instant now, const Views& views) {
+  if (!startedAt_) startedAt_ = now;
+  Step step = decide(now, views);
+  if (occasion_ == Occasion::Death && now - *startedAt_ >= kDeathDeadline) step.done = true;
+  step.needsWitness = witness_;
+  step.readNotes = occasion_ == Occasion::Death;
+  // Other shards matter only once there is an election to hold.
+  const bool electing = occasion_ == Occasion::Death || bestReplica(views) != nullptr;
+  for (const auto& peer : lineage_.peers) {
+    if (electing || isAmong(peer.id, lineage_.shardMates)) step.watch.push_back(peer);
+  }
+  return step;
+}
+
+Step Succession::decide(Instant now, const Views& views) {
+  if (lineage_.shardMates.empty()) {
+    return Step::finish({Reason::NoBetterData, "the node shares its shard with no other"});
+  }
+  if (views.peers.empty() && now == startedAt_) {
+    return wait({Reason::StartHeld, "reading the other nodes"}, 0ms);
+  }
+  if (views.self && views.self->id() == lineage_.id && !witness_) {
+    return Step::finish({Reason::NoBetterData, "a server with this node's identity is running"});
+  }
+  for (const auto& mate : lineage_.shardMates) {
+    const Observation* seen = views.of(mate);
+    if (seen != nullptr && seen->ownsSlots()) return Step::finish(judgeAsFollowerOf(*seen));
+  }
+  if (!views.lastCommands && occasion_ == Occasion::Death) {
+    return Step::finish(views.lastCommands.error());
+  }
+  if (!views.lastCommands) return wait(views.lastCommands.error(), kForceInterval);
+  if (const Observation* replica = bestReplica(views)) return promote(now, views, *replica);
+  if (auto reason = reasonToWait(now, views)) return wait(*reason);
+  return Step::finish({Reason::NoBetterData, "no replica that answers holds more than this node"});
+}
+
+Cause Succession::judgeAsFollowerOf(const Observation& primary) const {
+  const std::string name = primary.id().brief();
+  if (occasion_ == Occasion::Start && !canSyncFrom(version_, primary.version)) {
+    return because(Reason::BinaryTooOld,
+                   "Valkey {} cannot read what its primary {} would send from Valkey {}",
+                   version_.text(), name, primary.version.text());
+  }
+  if (forcedAt_) return because(Reason::Promoted, "replica {} is the primary now", name);
+  // Offsets carry on through failovers, and start again only with a primary that starts empty.
+  const DataOnDisk& data = remains_.data;
+  if (occasion_ == Occasion::Start && !primary.loading && !data.replicationId.empty() &&
+      !sharesHistory(primary, data) && primary.offset < data.offset) {
+    return because(Reason::PrimaryLostData,
+                   "primary {} started afresh and is at offset {}, below this node's {}", name,
+                   primary.offset, data.offset);
+  }
+  return because(Reason::NotPrimary, "node {} is the shard's primary", name);
+}
+
+bool Succession::holdsMore(const Observation& replica) const {
+  const DataOnDisk& data = remains_.data;
+  const bool hasSynced = replica.linkUp || replica.linkDownFor;
+  if (remains_.complete || (replica.keys == 0 && !hasSynced)) return false;
+  if (data.kind == DataOnDisk::Kind::None) return replica.keys > 0 || occasion_ == Occasion::Death;
+  if (data.kind == DataOnDisk::Kind::Rdb) {
+    if (replica.offset > data.offset) return true;
+    // At a death, as much is enough: it ends the outage sooner.
+    if (sharesHistory(replica, data)) {
+      return occasion_ == Occasion::Death && replica.offset == data.offset;
+    }
+  }
+  // There are no offsets to compare. The replica wins if the cluster's own failover would still
+  // accept it, or if its link outlasted the last write to disk.
+  const Duration down = replica.linkDownFor.value_or(0ms);
+  return hasSynced && (down <= 10 * remains_.nodeTimeout + 10s || down <= data.age + kClockSlack);
+}
+
+const Observation* Succession::bestReplica(const Views& views) const {
+  std::vector<const Observation*> candidates;
+  std::vector<Version> followers{version_};
+  for (const auto& [id, seen] : views.peers) {
+    if (!seen || !seen->follows(lineage_.id)) continue;
+    followers.push_back(seen->version);
+    const Peer* self = seen->topology.find(lineage_.id);
+    if (self != nullptr && self->votes() && !seen->loading && !seen->note.stopping &&
+        holdsMore(*seen)) {
+      candidates.push_back(&*seen);
+    }
+  }
+  // Data comes first here: unlike in a handoff, a replica that lags cannot catch up.
+  const auto demerits = [&](const Observation* seen) {
+    return std::tuple(-seen->offset, strandedBy(*seen, followers),
+                      seen->topology.self()->noFailover);
+  };
+  const auto best = std::min_element(candidates.begin(), candidates.end(),
+                                     [&](auto* a, auto* b) { return demerits(a) < demerits(b); });
+  return best == candidates.end() ? nullptr : *best;
+}
+
+std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
+  if (!lineage_.wasPrimary || remains_.complete || occasion_ == Occasion::Death)
+    return std::nullopt;
+  for (const auto& mate : lineage_.shardMates) {
+    if (isAmong(mate, lineage_.gone)) continue;
+    const Observation* seen = views.of(mate);
+    const Cause silence =
+        seen != nullptr ? Cause{Reason::Loading, "it is loading"} : views.silenceOf(mate);
+    const bool alive = silence.reason == Reason::Unresponsive || silence.reason == Reason::Busy ||
+                       (silence.reason == Reason::Loading && (seen == nullptr || seen->loading));
+    if (alive) knownAlive_.insert(mate);
+    // A frozen server stops taking connections once its backlog is full.
+    if (!alive && silence.reason != Reason::Unreachable) knownAlive_.erase(mate);
+    const bool missing = seen == nullptr && silence.reason != Reason::WrongIdentity;
+    if (knownAlive_.contains(mate) ||
+        (missing && now - startedAt_.value_or(now) < remains_.failoverTime())) {
+      return because(Reason::StartHeld, "replica {} may hold more than this node: {}", mate.brief(),
+                     silence.message);
+    }
+  }
+  return std::nullopt;
+}
+
+Step Succession::promote(Instant now, const Views& views, const Observation& replica) {
+  const Cause electing = because(Reason::StartHeld, "promoting replica {}, which holds the data",
+                                 replica.id().brief());
+  const Duration elapsed = now - startedAt_.value_or(now);
+  const auto voters = replica.topology.voters();
+  const int votes = countVotes(now, views, replica);
+  if (!std::all_of(voters.begin(), voters.end(), [&](const Peer* voter) {
+        return views.peers.contains(voter->id) || voter->id == lineage_.id ||
+               std::none_of(lineage_.peers.begin(), lineage_.peers.end(),
+                            [&](const Contact& peer) { return peer.id == voter->id; });
+      })) {
+    return wait(electing, 0ms);
+  }
+  if (const int quorum = replica.topology.quorum(); votes < quorum) {
+    return seekVotes(now, views,
+                     because(Reason::NoQuorum,
+                             "replica {} holds the data, but would get {} of the {} votes it needs",
+                             replica.id().brief(), votes, quorum));
+  }
+
+  // When several primaries are down, their elections go in the order of their ids.
+  const auto ahead = std::count_if(voters.begin(), voters.end(), [&](const Peer* voter) {
+    return voter->id < lineage_.id && views.of(voter->id) == nullptr;
+  });
+  const bool due = forcedAt_ ? now - *forcedAt_ >= kForceInterval + ahead * kStagger
+                             : elapsed >= ahead * kStagger + (replica.linkUp ? kLinkDrain : 0ms);
+  if (!due) return wait(electing, 2ms);
+  forcedAt_ = now;
+  const auto contact = std::find_if(lineage_.peers.begin(), lineage_.peers.end(),
+                                    [&](const Contact& peer) { return peer.id == replica.id(); });
+  if (contact == lineage_.peers.end()) return wait(electing);
+  return {.why = electing,
+          .commands = {{"CLUSTER", "FAILOVER", "FORCE"}},
+          .recipient = *contact,
+          .pause = 2ms};
+}
+
+int Succession::countVotes(Instant now, const Views& views, const Observation& replica) {
+  int votes = 0;
+  for (const Peer* voter : replica.topology.voters()) {
+    const Observation* seen = views.of(voter->id);
+    if (voter->id == lineage_.id && views.self && witness_) seen = &*views.self;
+    if (seen != nullptr) {
+      votes += wouldVoteFor(*seen, replica, lineage_.id) ? 1 : 0;
+    } else if (voter->connected && !voter->awaitingPong) {
+      // Another node's witness. It is seen only through the replica's link to it.
+      const Instant since = onTheBusSince_.emplace(voter->id, now).first->second;
+      votes += now - since >= kVotingDelay ? 1 : 0;
+    } else {
+      onTheBusSince_.erase(voter->id);
+    }
+  }
+  return votes;
+}
+
+Step Succession::seekVotes(Instant now, const Views& views, Cause shortage) {
+  if (occasion_ == Occasion::Death) {
+    // The sooner the launcher exits, the sooner it is back with a witness.
+    const Topology& topology = bestReplica(views)->topology;
+    const auto voters = topology.voters();
+    const auto alive = std::count_if(voters.begin(), voters.end(),
+                                     [&](const Peer* voter) { return views.of(voter->id); });
+    return alive < topology.quorum() ? Step::finish(shortage) : wait(shortage, 10ms);
+  }
+  witness_ = !remains_.identityLost;
+  Step step = wait(std::move(shortage));
+  if (!views.self || !witness_ || (metAt_ && now - *metAt_ < kForceInterval)) return step;
+  // A witness knows only the addresses of its last run.
+  metAt_ = now;
+  for (const auto& peer : lineage_.peers) {
+    const Peer* known = views.self->topology.find(peer.id);
+    if (views.of(peer.id) != nullptr && known != nullptr && known->address != peer.address) {
+      step.commands.push_back(meetCommand(peer));
+    }
+  }
+  return step;
+}
+
+Lineage traceLineage(const Topology* own, const std::optional<Lineage>& told) {
+  if (own == nullptr) return told.value_or(Lineage{});
+  const Peer& self = *own->self();
+  Lineage lineage{.id = self.id, .wasPrimary = self.votes()};
+  const NodeId& head = self.replica ? self.primaryId : self.id;
+  for (const auto& peer : own->nodes) {
+    if (peer.id == self.id) continue;
+    lineage.peers.push_back(peer);
+    const bool mate = peer.id == head || (peer.replica && peer.primaryId == head);
+    if (mate) lineage.shardMates.push_back(peer.id);
+  }
+  if (!told) return lineage;
+  lineage.gone = told->gone;
+  for (const auto& peer : told->peers) {
+    std::erase_if(lineage.peers, [&](const Contact& old) { return old.id == peer.id; });
+    lineage.peers.push_back(peer);
+  }
+  for (const auto& mate : told->shardMates) {
+    if (!isAmong(mate, lineage.shardMates)) lineage.shardMates.push_back(mate);
+  }
+  return lineage;
+}
+
+}  // namespace baton

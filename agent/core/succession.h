@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "agent/core/procedure.h"
+#include "agent/link/messages.h"
+#include "common/protocol/instructions.h"
+
+namespace baton {
+
+// Settles who follows a server that is not running: at its death, to end the outage, and before
+// its start, so that it cannot overwrite a replica that holds more than it does.
+//
+// The outcome is Promoted, NotPrimary or NoBetterData; PrimaryLostData if this node's file is about
+// to be overwritten by less; BinaryTooOld if it must not start; at a death, also what went wrong.
+class Succession final : public Procedure {
+ public:
+  enum class Occasion : std::uint8_t { Death, Start };
+
+  Succession(Occasion occasion, Remains remains, Version version, Lineage lineage);
+
+  // The coordinator may know newer addresses than the node list on disk.
+  void update(Lineage lineage) { lineage_ = std::move(lineage); }
+
+  Step step(Instant now, const Views& views) override;
+
+ private:
+  Step decide(Instant now, const Views& views);
+  [[nodiscard]] Cause judgeAsFollowerOf(const Observation& primary) const;
+  [[nodiscard]] bool holdsMore(const Observation& replica) const;
+  [[nodiscard]] const Observation* bestReplica(const Views& views) const;
+  std::optional<Cause> reasonToWait(Instant now, const Views& views);
+  Step promote(Instant now, const Views& views, const Observation& replica);
+  int countVotes(Instant now, const Views& views, const Observation& replica);
+  Step seekVotes(Instant now, const Views& views, Cause shortage);
+
+  Occasion occasion_;
+  Remains remains_;
+  Version version_;
+  Lineage lineage_;
+
+  std::optional<Instant> startedAt_;
+  std::optional<Instant> forcedAt_;
+  std::optional<Instant> metAt_;
+  bool witness_ = false;
+  std::set<NodeId> knownAlive_;              // Mates that took a connection and then said nothing.
+  std::map<NodeId, Instant> onTheBusSince_;  // Voters that only the cluster bus reaches.
+};
+
+// The lineage in a node's own files, with what the coordinator knows put over it.
+Lineage traceLineage(const Topology* own, const std::optional<Lineage>& told);
+
+}  // namespace baton

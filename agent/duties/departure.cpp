@@ -1,0 +1,117 @@
+#include "agent/duties/departure.h"
+
+namespace baton {
+namespace {
+
+using Phase = LauncherState::Phase;
+
+constexpr Duration kRetryInterval = 500ms;
+constexpr Duration kReplyMargin = 100ms;  // So that the launcher hears the outcome in time.
+
+// A roll that cannot hand off looks again soon. Its rounds are short, so that its status is fresh.
+constexpr Duration kRollPatience = 3s;
+
+// Every election that fails pauses the shard's writes, so those are repeated ever more seldom.
+constexpr Duration kFirstElectionBackoff = 15s;
+constexpr Duration kLongestElectionBackoff = 10min;
+
+}  // namespace
+
+Departure::Departure(Loop& loop, LauncherLink& launcher, LocalServer& server,
+                     DepartureOptions options, Task onChange)
+    : loop_(loop),
+      launcher_(launcher),
+      server_(server),
+      options_(options),
+      onChange_(std::move(onChange)) {}
+
+bool Departure::leaving() const {
+  return running() || released_ || terminating_ || launcher_.isIn(Phase::HandingOff) ||
+         launcher_.isIn(Phase::Restarting) || launcher_.isIn(Phase::Stopping);
+}
+
+bool Departure::holdsGood(const std::optional<Clearance>& clearance) const {
+  if (!clearance || !launcher_.isIn(Phase::Running)) return false;
+  const LauncherState& state = *launcher_.state();
+  if (clearance->incarnation != state.incarnation) return false;
+  if (clearance->method == RestartMethod::Replace) return true;
+  return clearance->method == RestartMethod::InPlace && !state.workload.blocker &&
+         clearance->revision == state.workload.revisions.desired;
+}
+
+void Departure::update(const std::optional<Clearance>& clearance, bool terminating) {
+  clearance_ = holdsGood(clearance) ? clearance : std::nullopt;
+  if (!clearance_) fault_.reset();
+  const auto& latest = server_.vitals().latest;
+  const bool primaryAgain = latest && latest->ownsSlots() && monotonicNow() >= retryAt_;
+  if (!clearance_ || (primaryAgain && !clearance_->withoutSuccessor)) released_ = false;
+
+  if (launcher_.isIn(Phase::HandingOff) && launcher_.question() != question_) {
+    question_ = launcher_.question();
+    begin(Handoff::Purpose::Stop, launcher_.state()->timeLeft - kReplyMargin);
+  }
+  if (terminating && !std::exchange(terminating_, true)) {
+    terminated_ = true;
+    if (launcher_.state()) begin(Handoff::Purpose::Stop, options_.handoffTimeout);
+  }
+  if (clearance_ && !running() && !released_ && !terminating_ && monotonicNow() >= retryAt_) {
+    begin(Handoff::Purpose::Roll, kRollPatience);
+  }
+}
+
+void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
+  const Instant now = monotonicNow();
+  if (running()) return handoff_->mustStop(now + timeout);
+  begunAt_ = now;
+  const auto access = server_.access();
+  if (!access) return conclude(access.error());
+  const LauncherState& state = *launcher_.state();
+  handoff_ = std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion,
+                                       options_.timing);
+  runner_ = std::make_unique<ProcedureRunner>(loop_, *handoff_, state.endpoint.local, *access,
+                                              [this](const Step& step) {
+                                                if (step.done) conclude(step.why);
+                                              });
+}
+
+void Departure::conclude(const Cause& outcome) {
+  runner_.reset();
+  if (outcome.reason != Reason::NotPrimary) {
+    ++record_.outcomes[outcome.reason];
+    record_.lastDuration = monotonicNow() - begunAt_;
+  }
+  if (outcome.reason == Reason::HandedOff) {
+    log::info("handed off in {}: {}", formatDuration(record_.lastDuration), outcome.message);
+  } else if (outcome.reason != Reason::NotPrimary && outcome != fault_) {
+    log::warning("no handoff: {}", outcome.text());
+  }
+  launcher_.answer(question_, AgentMessage::Verb::Proceed, outcome);
+  if (clearance_ && !terminating_) useClearance(outcome);
+  server_.observeSoon();
+  onChange_();
+}
+
+void Departure::useClearance(const Cause& outcome) {
+  if (!clearance_) return;
+  retryAt_ = monotonicNow() + kRetryInterval;
+  const bool safe = outcome.reason == Reason::HandedOff || outcome.reason == Reason::NotPrimary ||
+                    (outcome.reason == Reason::NoReplica && clearance_->withoutSuccessor);
+  if (outcome.reason == Reason::HandoffTimedOut) {
+    electionBackoff_ =
+        std::clamp(2 * electionBackoff_, kFirstElectionBackoff, kLongestElectionBackoff);
+    retryAt_ += electionBackoff_;
+  }
+  if (!safe) {
+    fault_ = outcome;
+    return;
+  }
+  fault_.reset();
+  electionBackoff_ = {};
+  if (clearance_->method == RestartMethod::Replace) {
+    released_ = true;
+  } else {
+    launcher_.request(AgentMessage::Verb::Restart);
+  }
+}
+
+}  // namespace baton

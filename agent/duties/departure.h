@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "agent/core/handoff.h"
+#include "agent/io/local_server.h"
+#include "agent/io/procedure_runner.h"
+#include "common/protocol/instructions.h"
+
+namespace baton {
+
+struct DepartureOptions {
+  Duration handoffTimeout = 15s;
+  HandoffTiming timing;
+};
+
+struct HandoffRecord {
+  std::map<Reason, int> outcomes;
+  Duration lastDuration{};
+};
+
+// Runs the one handoff behind all three ways to leave: a permit, a stop that the launcher asks
+// about, and the agent's own termination.
+class Departure {
+ public:
+  Departure(Loop& loop, LauncherLink& launcher, LocalServer& server, DepartureOptions options,
+            Task onChange);
+
+  void update(const std::optional<Clearance>& clearance, bool terminating);
+
+  [[nodiscard]] bool running() const { return runner_ != nullptr; }
+  [[nodiscard]] bool leaving() const;
+  [[nodiscard]] bool released() const { return released_; }
+  [[nodiscard]] bool mayExit() const { return terminated_ && !running(); }
+
+  // Why a permit has not led to a restart.
+  [[nodiscard]] const std::optional<Cause>& fault() const { return fault_; }
+  [[nodiscard]] const HandoffRecord& record() const { return record_; }
+
+ private:
+  [[nodiscard]] bool holdsGood(const std::optional<Clearance>& clearance) const;
+  void begin(Handoff::Purpose purpose, Duration timeout);
+  void conclude(const Cause& outcome);
+  void useClearance(const Cause& outcome);
+
+  Loop& loop_;
+  LauncherLink& launcher_;
+  LocalServer& server_;
+  DepartureOptions options_;
+  Task onChange_;
+
+  std::unique_ptr<Handoff> handoff_;
+  std::unique_ptr<ProcedureRunner> runner_;
+  Instant begunAt_;
+
+  std::optional<Clearance> clearance_;
+  std::string question_;  // The launcher's, once it has been taken up.
+  bool terminating_ = false;
+  bool terminated_ = false;
+  bool released_ = false;
+  std::optional<Cause> fault_;
+  Instant retryAt_;
+  Duration electionBackoff_{};
+  HandoffRecord record_;
+};
+
+}  // namespace baton

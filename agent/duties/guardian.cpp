@@ -1,0 +1,109 @@
+#include "agent/duties/guardian.h"
+
+namespace baton {
+namespace {
+
+using Phase = LauncherState::Phase;
+using Verb = AgentMessage::Verb;
+
+// A node that has lost its files has only the coordinator to tell it who it was.
+constexpr Duration kLineagePatience = 2s;
+
+Verb verdictFor(Reason outcome) {
+  if (outcome == Reason::BinaryTooOld) return Verb::Refuse;
+  return outcome == Reason::PrimaryLostData ? Verb::KeepCopy : Verb::Proceed;
+}
+
+}  // namespace
+
+Guardian::Guardian(Loop& loop, LauncherLink& launcher, LocalServer& server, Task onChange)
+    : loop_(loop), launcher_(launcher), server_(server), onChange_(std::move(onChange)) {}
+
+void Guardian::update(const std::optional<Lineage>& told, bool coordinatorDown) {
+  const bool asked = launcher_.isIn(Phase::Guarding) || launcher_.isIn(Phase::Promoting);
+  if (const std::string question = asked ? launcher_.question() : ""; question != question_) {
+    // A promotion goes on without the launcher, but gives way to the guard of the next start.
+    if (!promoting() || asked) stop();
+    question_ = question;
+    askedAt_ = monotonicNow();
+    own_.reset();
+    if (asked && launcher_.state()->remains) {
+      const LauncherState& state = *launcher_.state();
+      auto parsed = parseTopology(state.remains->nodeList, state.endpoint.access.tls.has_value());
+      if (parsed) own_ = std::move(*parsed);
+    }
+  }
+  if (question_.empty()) return watchForOrphanedDeath();
+  takeUpQuestion(told, coordinatorDown);
+}
+
+void Guardian::takeUpQuestion(const std::optional<Lineage>& told, bool coordinatorDown) {
+  const LauncherState& state = *launcher_.state();
+  const bool starting = state.phase == Phase::Guarding;
+  Lineage lineage = traceLineage(own_ ? &*own_ : nullptr, starting ? told : std::nullopt);
+  if (runner_) {
+    succession_->update(std::move(lineage));
+    runner_->observeSelfAt(state.witness.value_or(state.endpoint.local));
+    return;
+  }
+  const Remains remains = state.remains.value_or(Remains{});
+  const bool uninformed = starting && remains.identityLost && !told && !coordinatorDown;
+  if (settled_ == question_ || (uninformed && monotonicNow() - askedAt_ < kLineagePatience)) return;
+  settled_ = question_;
+  begin(starting ? Succession::Occasion::Start : Succession::Occasion::Death, remains,
+        std::move(lineage));
+}
+
+// An out-of-memory kill can take the launcher with the server.
+void Guardian::watchForOrphanedDeath() {
+  const auto& state = launcher_.state();
+  if (launcher_.connected() || !state || runner_ || settled_ == state->incarnation) return;
+  const bool wasRunning = state->phase == Phase::Running || state->phase == Phase::HandingOff;
+  const Topology& topology = server_.lastTopology();
+  if (!wasRunning || topology.self() == nullptr ||
+      !server_.vitals().latest.failedWith(Reason::ConnectionRefused)) {
+    return;
+  }
+  settled_ = state->incarnation;
+  log::warning("the launcher and the server are both gone");
+  begin(Succession::Occasion::Death, {}, traceLineage(&topology, std::nullopt));
+}
+
+void Guardian::begin(Succession::Occasion occasion, const Remains& remains, Lineage lineage) {
+  const LauncherState& state = *launcher_.state();
+  occasion_ = occasion;
+  witnessAsked_ = false;
+  // With no login, the peers refuse, and the succession waits as it does for any it cannot read.
+  const auto access = server_.access();
+  succession_ =
+      std::make_unique<Succession>(occasion, remains, state.workload.version, std::move(lineage));
+  runner_ = std::make_unique<ProcedureRunner>(loop_, *succession_, state.endpoint.local,
+                                              access ? *access : state.endpoint.access,
+                                              [this](const Step& step) { onStep(step); });
+}
+
+void Guardian::onStep(const Step& step) {
+  if (step.done) {
+    const bool routine = step.why.reason == Reason::NotPrimary ||
+                         (step.why.reason == Reason::NoBetterData && !delay_);
+    if (!routine) log::info("{}", step.why.text());
+    launcher_.answer(question_, verdictFor(step.why.reason), step.why);
+    stop();
+    return onChange_();
+  }
+  if (step.needsWitness && !std::exchange(witnessAsked_, true)) {
+    launcher_.answer(question_, Verb::Witness);
+  }
+  if (occasion_ == Succession::Occasion::Start && step.pause > 0ms && delay_ != step.why) {
+    delay_ = step.why;
+    log::info("holding the start: {}", step.why.message);
+    onChange_();
+  }
+}
+
+void Guardian::stop() {
+  runner_.reset();
+  delay_.reset();
+}
+
+}  // namespace baton

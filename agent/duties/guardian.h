@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "agent/core/succession.h"
+#include "agent/io/local_server.h"
+#include "agent/io/procedure_runner.h"
+
+namespace baton {
+
+// Runs a succession when the server has died, or when the launcher asks whether it may start.
+class Guardian {
+ public:
+  Guardian(Loop& loop, LauncherLink& launcher, LocalServer& server, Task onChange);
+
+  // `coordinatorDown` means that no lineage is to be expected.
+  void update(const std::optional<Lineage>& told, bool coordinatorDown);
+
+  [[nodiscard]] bool promoting() const {
+    return runner_ && occasion_ == Succession::Occasion::Death;
+  }
+
+  // What a start is waiting for.
+  [[nodiscard]] const std::optional<Cause>& delay() const { return delay_; }
+
+ private:
+  void takeUpQuestion(const std::optional<Lineage>& told, bool coordinatorDown);
+  void watchForOrphanedDeath();
+  void begin(Succession::Occasion occasion, const Remains& remains, Lineage lineage);
+  void onStep(const Step& step);
+  void stop();
+
+  Loop& loop_;
+  LauncherLink& launcher_;
+  LocalServer& server_;
+  Task onChange_;
+
+  std::string question_;
+  Instant askedAt_;
+  std::string settled_;  // The question, or else the incarnation, that was last dealt with.
+  std::optional<Topology> own_;
+  Succession::Occasion occasion_ = Succession::Occasion::Start;
+  std::unique_ptr<Succession> succession_;
+  std::unique_ptr<ProcedureRunner> runner_;
+  bool witnessAsked_ = false;
+  std::optional<Cause> delay_;
+};
+
+}  // namespace baton

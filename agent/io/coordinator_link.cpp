@@ -1,0 +1,100 @@
+#include "agent/io/coordinator_link.h"
+
+#include "common/base/random.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kPollLength = 1s;
+constexpr Duration kRetryInterval = 250ms;
+
+http::ClientOptions tuned(http::ClientOptions options, bool keepAlive) {
+  options.timeout = 3 * kPollLength;
+  options.keepAlive = keepAlive;
+  return options;
+}
+
+}  // namespace
+
+CoordinatorLink::CoordinatorLink(Loop& loop, http::ClientOptions options, Report identity,
+                                 std::function<void(Result<Instructions>)> onReply)
+    : loop_(loop),
+      onReply_(std::move(onReply)),
+      poller_(tuned(options, true)),
+      announcer_(tuned(std::move(options), false)),
+      report_(std::move(identity)) {
+  report_.session = randomId();
+  pollThread_ = std::jthread([this] { poll(); });
+  announceThread_ = std::jthread([this] { announce(); });
+}
+
+CoordinatorLink::~CoordinatorLink() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  wakeup_.notify_all();
+  poller_.interrupt();
+  announcer_.interrupt();
+}
+
+void CoordinatorLink::update(const NodeState& state, const std::vector<Peer>& view) {
+  const std::scoped_lock lock(mutex_);
+  const bool news = !hasState_ || state.isNewsAfter(report_.state);
+  if (state.viewDigest != report_.state.viewDigest) {
+    view_ = view;
+    viewOwed_ = true;
+  }
+  report_.state = state;
+  hasState_ = true;
+  hasNews_ = hasNews_ || news;
+  if (news) wakeup_.notify_all();
+}
+
+void CoordinatorLink::poll() {
+  std::string seen;
+  std::unique_lock lock(mutex_);
+  wakeup_.wait(lock, [this] { return hasState_ || closing_; });
+  while (!closing_) {
+    lock.unlock();
+    const auto reply = exchange(poller_, seen, kPollLength);
+    loop_.post([this, reply, alive = lifetime_.watch()] {
+      if (!alive.expired()) onReply_(reply);
+    });
+    lock.lock();
+    seen = reply ? reply->digest : "";
+    viewOwed_ = viewOwed_ || !reply || reply->needView;
+    if (!reply) wakeup_.wait_for(lock, kRetryInterval, [this] { return closing_; });
+  }
+}
+
+void CoordinatorLink::announce() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wakeup_.wait(lock, [this] { return hasNews_ || closing_; });
+    if (closing_) return;
+    lock.unlock();
+    // The poll's replies are the ones that count, because they come in order. If this report is
+    // lost, the poll's next one makes up for it.
+    (void)exchange(announcer_, {}, 0ms);
+    lock.lock();
+  }
+}
+
+Result<Instructions> CoordinatorLink::exchange(http::Client& client, const std::string& seen,
+                                               Duration wait) {
+  Report report;
+  {
+    const std::scoped_lock lock(mutex_);
+    hasNews_ = false;
+    ++report_.sequence;
+    report = report_;
+    if (std::exchange(viewOwed_, false)) report.view = view_;
+  }
+  report.seen = seen;
+  report.wait = wait;
+  return http::interpret<Instructions>(client.send(
+      {.method = "POST", .path = std::string(kReportsPath), .body = json::encode(report)}));
+}
+
+}  // namespace baton

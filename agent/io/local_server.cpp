@@ -1,0 +1,117 @@
+#include "agent/io/local_server.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kReplyTimeout = 1s;
+constexpr Duration kRestingInterval = 500ms;
+constexpr Duration kBusyInterval = 25ms;
+constexpr Duration kStartupPeriod = 5s;
+
+}  // namespace
+
+LocalServer::LocalServer(Loop& loop, const LauncherLink& launcher, LoginFlags login,
+                         const std::string& runDir, Task onObserved)
+    : loop_(loop),
+      launcher_(launcher),
+      login_(std::move(login)),
+      onObserved_(std::move(onObserved)),
+      memory_(runDir),
+      overrides_(memory_),
+      timer_(loop) {}
+
+Result<Access> LocalServer::access() const {
+  return login_.over(launcher_.state()->endpoint.access);
+}
+
+void LocalServer::follow() {
+  const LauncherState& state = *launcher_.state();
+  vitals_.phase = launcher_.connected() ? std::optional(state.phase) : std::nullopt;
+  vitals_.startDelay = state.failure;
+  if (state.incarnation != incarnation_ || (state.pid != 0 && state.pid != pid_)) {
+    // Nothing that was seen of the last run, or is still on its way, holds for this one.
+    incarnation_ = state.incarnation;
+    pid_ = state.pid;
+    prober_.reset();
+    observing_ = false;
+    vitals_.latest = Cause{Reason::Starting, "the server has not answered yet"};
+    vitals_.started = false;
+    vitals_.synced = false;
+    vitals_.lastAnswer = startedAt_ = monotonicNow();
+  }
+  observeSoon();
+}
+
+void LocalServer::setNote(const Note& note) {
+  if (std::exchange(note_, note) != note && prober_) prober_->post(note_, [] {});
+}
+
+void LocalServer::call(std::int64_t rollCall) {
+  if (std::exchange(wantedCall_, rollCall) != rollCall) observeSoon();
+}
+
+void LocalServer::observeSoon() {
+  again_ = true;
+  if (!observing_ && launcher_.state()) timer_.after(0ms, [this] { observe(); });
+}
+
+void LocalServer::observe() {
+  again_ = false;
+  const Address& address = launcher_.state()->endpoint.local;
+  auto login = access();
+  if (address.host.empty()) login = because(Reason::CommandFailed, "the server listens nowhere");
+  if (!login) {
+    absorb(login.error());
+    return scheduleNext();
+  }
+  if (!prober_ || prober_->connection().access() != *login) {
+    prober_ = std::make_unique<Prober>(loop_, address, *login, kReplyTimeout);
+  }
+  observing_ = true;
+  prober_->post(note_, [] {});
+  prober_->observe(false, [this, call = wantedCall_](Result<Observation> seen) {
+    answeredCall_ = call;
+    absorb(std::move(seen));
+    if (!vitals_.latest) return scheduleNext();
+    overrides_.adjust(*prober_, wantedOverrides(*vitals_.latest, vitals_.synced),
+                      [this] { scheduleNext(); });
+  });
+}
+
+void LocalServer::absorb(Result<Observation> seen) {
+  const bool silent = seen.failedWith(Reason::Busy) || seen.failedWith(Reason::Unresponsive) ||
+                      seen.failedWith(Reason::Unreachable) ||
+                      seen.failedWith(Reason::ConnectionRefused) ||
+                      seen.failedWith(Reason::ConnectionLost);
+  if (!silent) vitals_.lastAnswer = monotonicNow();
+  if (seen) {
+    remember(*seen);
+    vitals_.started = vitals_.started || !seen->loading;
+    vitals_.synced = memory_->synced;
+    if (!seen->id().empty()) lastTopology_ = seen->topology;
+  }
+  // A server that is killed drops the connection before it refuses the next one.
+  again_ = again_ || (seen.failedWith(Reason::ConnectionLost) && vitals_.latest);
+  vitals_.latest = std::move(seen);
+  onObserved_();
+}
+
+void LocalServer::remember(const Observation& seen) {
+  Memory memory = memory_->runId == seen.runId ? *memory_ : Memory{.runId = seen.runId};
+  if (!memory.synced && provesSync(seen)) {
+    memory.synced = true;
+    memory.emptied = seen.role == Role::Primary && launcher_.state()->startedEmpty;
+  }
+  // A node that was reset, or that gave its slots away, starts over.
+  if (!seen.id().empty() && seen.role == Role::Primary && !seen.ownsSlots()) memory.synced = false;
+  if (const auto stored = memory_.store(memory); !stored) log::warning("{}", stored.error().text());
+}
+
+void LocalServer::scheduleNext() {
+  observing_ = false;
+  const bool starting = monotonicNow() - startedAt_ < kStartupPeriod && whyUnfit(vitals_);
+  const Duration pause = again_ ? 0ms : busy_ || starting ? kBusyInterval : kRestingInterval;
+  timer_.after(pause, [this] { observe(); });
+}
+
+}  // namespace baton

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "agent/core/health.h"
+#include "agent/io/launcher_link.h"
+#include "agent/io/memory.h"
+#include "agent/io/override_keeper.h"
+#include "agent/io/prober.h"
+#include "common/valkey/login_flags.h"
+
+namespace baton {
+
+// Watches the node's own server, and keeps the agent's note and overrides on it.
+class LocalServer {
+ public:
+  LocalServer(Loop& loop, const LauncherLink& launcher, LoginFlags login, const std::string& runDir,
+              Task onObserved);
+
+  // Call when the launcher's state has changed.
+  void follow();
+
+  void setNote(const Note& note);
+  void setBusy(bool busy) { busy_ = busy; }
+
+  // Observes afresh. `answeredCall` shows the number once that is done.
+  void call(std::int64_t rollCall);
+  [[nodiscard]] std::int64_t answeredCall() const { return answeredCall_; }
+  void observeSoon();
+
+  [[nodiscard]] const Vitals& vitals() const { return vitals_; }
+  [[nodiscard]] bool emptied() const { return vitals_.latest && memory_->emptied; }
+  [[nodiscard]] const std::optional<Cause>& overrideFault() const { return overrides_.fault(); }
+
+  // The login for this server and its peers. Needs a launcher state.
+  [[nodiscard]] Result<Access> access() const;
+
+  // The last one observed, which outlives the server.
+  [[nodiscard]] const Topology& lastTopology() const { return lastTopology_; }
+
+ private:
+  void observe();
+  void absorb(Result<Observation> seen);
+  void remember(const Observation& seen);
+  void scheduleNext();
+
+  Loop& loop_;
+  const LauncherLink& launcher_;
+  LoginFlags login_;
+  Task onObserved_;
+  MemoryFile memory_;
+  OverrideKeeper overrides_;
+  std::unique_ptr<Prober> prober_;
+
+  std::string incarnation_;
+  int pid_ = 0;
+  Instant startedAt_;
+  Vitals vitals_;
+  Topology lastTopology_;
+  Note note_;
+  bool busy_ = false;
+  bool observing_ = false;
+  bool again_ = false;
+  std::int64_t wantedCall_ = 0;
+  std::int64_t answeredCall_ = 0;
+  Timer timer_;
+};
+
+}  // namespace baton

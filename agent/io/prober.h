@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "agent/core/observation.h"
+#include "common/valkey/connection.h"
+
+namespace baton {
+
+// A connection that reads observations and sends commands.
+class Prober {
+ public:
+  Prober(Loop& loop, Address address, Access access, Duration timeout);
+
+  void observe(bool readNotes, std::function<void(Result<Observation>)> callback);
+
+  // Fails with the first error reply.
+  void run(const std::vector<Command>& commands, std::function<void(Status)> callback);
+
+  // Keeps the note on this connection, also after it has had to reconnect. A server that refuses
+  // notes is worked with all the same.
+  void post(const Note& note, Task done);
+
+  Connection& connection() { return connection_; }
+
+ private:
+  Result<Observation> interpret(const std::vector<Reply>& replies, bool askedCluster);
+
+  Connection connection_;
+  Duration timeout_;
+  bool clustered_ = true;
+  bool filtersByName_ = true;  // CLIENT LIST NAME is new in 9.0.
+  Note posted_;
+};
+
+}  // namespace baton

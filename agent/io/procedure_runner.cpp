@@ -1,0 +1,102 @@
+#include "agent/io/procedure_runner.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kReplyTimeout = 500ms;
+
+Result<Observation> identified(Result<Observation> seen, const Contact& contact) {
+  if (!seen || seen->id() == contact.id) return seen;
+  if (seen->refusal) return seen->refusal->about(contact.address.text());
+  return because(Reason::WrongIdentity, "{} is not node {} any more", contact.address.text(),
+                 contact.id.brief());
+}
+
+}  // namespace
+
+ProcedureRunner::ProcedureRunner(Loop& loop, Procedure& procedure, const Address& self,
+                                 Access access, std::function<void(const Step&)> onStep)
+    : loop_(loop),
+      procedure_(procedure),
+      access_(std::move(access)),
+      onStep_(std::move(onStep)),
+      selfAddress_(self),
+      timer_(loop) {
+  timer_.after(0ms, [this] { advance(); });
+}
+
+void ProcedureRunner::advance() {
+  step_ = procedure_.step(monotonicNow(), views_);
+  views_ = {};
+  if (step_.done) {
+    const auto onStep = onStep_;
+    return onStep(Step(step_));
+  }
+  onStep_(step_);
+  if (!self_ || self_->connection().address() != selfAddress_) {
+    self_ = std::make_unique<Prober>(loop_, selfAddress_, access_, kReplyTimeout);
+  }
+  self_->post(step_.note, [this] { sendCommands(); });
+}
+
+void ProcedureRunner::sendCommands() {
+  const auto proceed = [this](Status status) {
+    views_.lastCommands = std::move(status);
+    timer_.after(step_.pause, [this] { look(); });
+  };
+  if (step_.commands.empty()) return proceed({});
+  for (const auto& command : step_.commands) {
+    log::info("sending {} to {} ({})", join(command, " "),
+              step_.recipient ? step_.recipient->label() : "this node", step_.why.text());
+  }
+  (step_.recipient ? *linkTo(step_.recipient->address).prober : *self_)
+      .run(step_.commands, proceed);
+}
+
+void ProcedureRunner::look() {
+  outstanding_ = 1;
+  self_->observe(false, [this](Result<Observation> seen) {
+    views_.self = std::move(seen);
+    settleOne();
+  });
+  for (const auto& contact : step_.watch) lookAt(contact);
+}
+
+void ProcedureRunner::lookAt(const Contact& contact) {
+  if (contact.address.host.empty() || contact.address.port == 0) {
+    views_.peers[contact.id] = because(Reason::WrongIdentity, "the node has no address");
+    return;
+  }
+  Link& link = linkTo(contact.address);
+  const bool awaited = !link.lagging;
+  if (link.lagging) views_.peers[contact.id] = *link.lagging;
+  if (link.asking && !awaited) return;
+  link.asking = true;
+  outstanding_ += awaited ? 1 : 0;
+  link.prober->observe(step_.readNotes, [this, &link, contact, awaited](Result<Observation> seen) {
+    link.asking = false;
+    link.lagging.reset();
+    if (seen.failedWith(Reason::Unresponsive) || seen.failedWith(Reason::Unreachable)) {
+      link.lagging = seen.error();
+    }
+    // An answer that nobody waited for may be older than the last step, so it is not used.
+    if (!awaited) return;
+    views_.peers[contact.id] = identified(std::move(seen), contact);
+    settleOne();
+  });
+}
+
+void ProcedureRunner::settleOne() {
+  if (--outstanding_ == 0) timer_.after(0ms, [this] { advance(); });
+}
+
+ProcedureRunner::Link& ProcedureRunner::linkTo(const Address& address) {
+  Link& link = links_[address];
+  if (!link.prober) link.prober = std::make_unique<Prober>(loop_, address, access_, kReplyTimeout);
+  return link;
+}
+
+}  // namespace baton

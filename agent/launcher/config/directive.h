@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace baton::config {
+
+// One line of config.
+struct Directive {
+  std::string name;  // In lower case, with an old alias replaced by the current name.
+  std::vector<std::string> arguments;  // Empty if the line's quotes are unbalanced.
+  std::string line;                    // What the binary is given. It holds no newline.
+  std::string source;                  // "FILE:LINE", or where else it came from.
+
+  static Directive fromLine(std::string_view line, std::string source);
+  static Directive fromWords(const std::vector<std::string>& words, std::string source);
+
+  // What the line sets. That is its name, except where a name may be given many times, once for
+  // each user, module, command or client class.
+  [[nodiscard]] std::string subject() const;
+
+  // The arguments of a directive that takes a list, which may also come as one quoted string.
+  [[nodiscard]] std::vector<std::string> list() const;
+
+  [[nodiscard]] bool sameAs(const Directive& other) const {
+    return name == other.name && arguments == other.arguments;
+  }
+};
+
+using Directives = std::vector<Directive>;
+
+// The lines of a file that are neither blank nor comments. Includes are not followed.
+Directives parseDirectives(std::string_view text, std::string_view fileName);
+
+std::string fileText(const Directives& directives);
+
+}  // namespace baton::config

@@ -1,0 +1,180 @@
+#include "agent/launcher/config/renderer.h"
+
+#include <algorithm>
+
+#include "agent/launcher/config/catalogue.h"
+#include "agent/launcher/config/redaction.h"
+#include "common/base/text.h"
+
+namespace baton::config {
+namespace {
+
+Cause located(const Entry& entry, Reason reason) {
+  return because(reason, "{}: {}: {}", entry.directive.source, shownName(entry.directive),
+                 entry.cause ? entry.cause->message : "");
+}
+
+Cause needsNewer(std::string_view what, Version needed, Version version) {
+  return because(Reason::NeedsNewerVersion, "{}needs Valkey {}.{}; this is {}", what, needed.major,
+                 needed.minor, version.text());
+}
+
+bool isUnknownName(const Directive& directive, const Objection& objection) {
+  // These few get the same words from the binary when only their arguments are wrong.
+  const bool handParsed = directive.name == "include" || isGivenPerSubject(directive.name);
+  return !handParsed && objection.message.starts_with("Bad directive");
+}
+
+// Turns the binary's objection to one line into the entries that take its place.
+class Referee {
+ public:
+  Referee(const std::vector<Entry>& entries, Version version,
+          const std::optional<Directives>& lastAccepted)
+      : entries_(entries), version_(version), lastAccepted_(lastAccepted) {}
+
+  [[nodiscard]] std::vector<Entry> rule(const Directive& line, const Objection& objection) const {
+    if (line.source == kAddedByBaton) return {};
+    if (!isKnown(line.name)) {
+      if (const auto meant = nearestName(line.name)) {
+        const Cause cause =
+            because(Reason::NearMiss, "unknown directive; did you mean {}?", *meant);
+        Directive intended = line;
+        intended.name = *meant;
+        return withFallback({line, Fate::Withheld, cause}, intended);
+      }
+    }
+    if (isUnknownName(line, objection)) return {{line, Fate::Withheld, explainUnknown(line.name)}};
+    if (auto parts = withoutNewerWords(line); !parts.empty()) return parts;
+    const Cause cause{Reason::BadValue, shownObjection(line, objection.message)};
+    return withFallback({line, Fate::Rejected, cause}, line);
+  }
+
+ private:
+  [[nodiscard]] Cause explainUnknown(const std::string& name) const {
+    const auto needed = introducedIn(name);
+    if (needed && *needed > version_) return needsNewer("", *needed, version_);
+    return because(Reason::UnknownDirective, "Valkey {} has no such directive", version_.text());
+  }
+
+  // Empty if no word of the value is known to be from a newer version.
+  [[nodiscard]] std::vector<Entry> withoutNewerWords(const Directive& line) const {
+    std::vector<Entry> parts;
+    std::vector<std::string> rest{line.name};
+    for (const auto& word : line.list()) {
+      const auto needed = word.empty() ? std::nullopt : introducedIn(line.name, word);
+      if (needed && *needed > version_) {
+        parts.push_back({Directive::fromWords({line.name, word}, line.source), Fate::Withheld,
+                         needsNewer(sprint("the value {} ", word), *needed, version_)});
+      } else {
+        rest.push_back(word);
+      }
+    }
+    if (!parts.empty() && rest.size() > 1) {
+      parts.push_back({Directive::fromWords(rest, line.source)});
+    }
+    return parts;
+  }
+
+  // A mistake must not undo what `intended` was last set to.
+  [[nodiscard]] std::vector<Entry> withFallback(Entry mistake, const Directive& intended) const {
+    if (!lastAccepted_) {
+      if (isProtected(intended.name)) mistake.fate = Fate::Refused;
+      return {mistake};
+    }
+    std::vector<Entry> parts{mistake};
+    for (const auto& old : *lastAccepted_) {
+      // A line too broken to show its subject could have been about any.
+      const bool replaces = intended.arguments.empty() ? old.name == intended.name && !isSet(old)
+                                                       : old.subject() == intended.subject();
+      if (replaces && !wasTried(old)) parts.push_back({old});
+    }
+    return parts;
+  }
+
+  [[nodiscard]] bool wasTried(const Directive& old) const {
+    return std::any_of(entries_.begin(), entries_.end(),
+                       [&](const Entry& entry) { return entry.directive.sameAs(old); });
+  }
+
+  [[nodiscard]] bool isSet(const Directive& old) const {
+    return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+      return entry.fate == Fate::Kept && !entry.directive.arguments.empty() &&
+             entry.directive.subject() == old.subject();
+    });
+  }
+
+  const std::vector<Entry>& entries_;
+  Version version_;
+  const std::optional<Directives>& lastAccepted_;
+};
+
+std::vector<Entry> propose(const Directives& wanted, Version version) {
+  std::vector<Entry> entries;
+  bool setsShutdown = false;
+  for (const auto& directive : wanted) {
+    setsShutdown = setsShutdown || directive.name == "shutdown-on-sigterm";
+    if (directive.name == "daemonize" && lowercase(join(directive.arguments, " ")) == "yes") {
+      entries.push_back({directive, Fate::Withheld,
+                         Cause{Reason::Supervised, "the launcher keeps the server as its child"}});
+    } else {
+      entries.push_back({directive});
+    }
+  }
+  if (!setsShutdown && version >= Version{9, 0}) {
+    entries.push_back(
+        {Directive::fromWords({"shutdown-on-sigterm", "failover"}, std::string(kAddedByBaton))});
+  }
+  return entries;
+}
+
+std::vector<Entry>::iterator nthKept(std::vector<Entry>& entries, std::size_t index) {
+  return std::find_if(entries.begin(), entries.end(),
+                      [&](const Entry& entry) { return entry.fate == Fate::Kept && index-- == 0; });
+}
+
+}  // namespace
+
+Directives Rendering::kept() const {
+  Directives directives;
+  for (const auto& entry : entries) {
+    if (entry.fate == Fate::Kept) directives.push_back(entry.directive);
+  }
+  return directives;
+}
+
+std::optional<Cause> Rendering::refusal() const {
+  for (const auto& entry : entries) {
+    if (entry.fate == Fate::Refused) return located(entry, Reason::ConfigRefused);
+  }
+  return std::nullopt;
+}
+
+std::optional<Cause> Rendering::fault() const {
+  for (const auto& entry : entries) {
+    const bool nearMiss = entry.cause && entry.cause->reason == Reason::NearMiss;
+    if (entry.fate == Fate::Rejected || nearMiss) return located(entry, Reason::ConfigRejected);
+  }
+  return std::nullopt;
+}
+
+Result<Rendering> render(const Directives& wanted, Version version,
+                         const std::optional<Directives>& lastAccepted, const Judge& judge) {
+  Rendering rendering{propose(wanted, version)};
+  auto& entries = rendering.entries;
+  for (int objections = 0; objections <= kMaxObjections; ++objections) {
+    const auto verdict = judge(rendering.kept());
+    if (!verdict) return verdict.error();
+    const auto& objection = *verdict;
+    if (!objection) return rendering;
+    const auto at = nthKept(entries, objection->index);
+    if (at == entries.end()) {
+      return because(Reason::NotValkey, "the server objects to a line that it was not given");
+    }
+    const auto ruling = Referee(entries, version, lastAccepted).rule(at->directive, *objection);
+    entries.insert(entries.erase(at), ruling.begin(), ruling.end());
+  }
+  return because(Reason::TooLarge, "the server objects to more than {} lines; is this its config?",
+                 kMaxObjections);
+}
+
+}  // namespace baton::config

@@ -1,0 +1,211 @@
+#include "agent/launcher/config/settings.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "agent/launcher/config/catalogue.h"
+#include "common/base/files.h"
+#include "common/base/fingerprint.h"
+#include "common/base/text.h"
+
+namespace baton::config {
+namespace {
+
+constexpr std::uint16_t kDefaultPort = 6379;
+constexpr int kBusPortOffset = 10000;
+
+struct Binding {
+  std::string host;  // Where to connect.
+  bool optional = false;
+  bool wildcard = false;
+
+  explicit Binding(std::string_view word) : optional(word.starts_with('-')) {
+    word.remove_prefix(optional ? 1 : 0);
+    const bool anyV4 = word == "*" || word == "0.0.0.0";
+    const bool anyV6 = word == "::*" || word == "::";
+    wildcard = anyV4 || anyV6;
+    host = anyV4 ? "127.0.0.1" : anyV6 ? "::1" : word;
+  }
+
+  [[nodiscard]] bool loopback() const { return Address{host}.isLoopback(); }
+};
+
+// An address that is sure to be bound, and on loopback if possible, which protected mode admits.
+std::string localHost(const std::vector<Binding>& bindings) {
+  const auto rank = [](const Binding& b) { return std::pair(b.optional, !b.loopback()); };
+  return std::min_element(bindings.begin(), bindings.end(),
+                          [&](const auto& a, const auto& b) { return rank(a) < rank(b); })
+      ->host;
+}
+
+std::string outwardHost(const std::vector<Binding>& bindings) {
+  for (const auto& binding : bindings) {
+    if (binding.wildcard) return {};
+    if (!binding.loopback()) return binding.host;
+  }
+  return localHost(bindings);
+}
+
+// Values that the server reads without regard to case.
+std::string normalised(const Directive& directive, const std::string& word) {
+  const std::string lower = lowercase(word);
+  const bool keyword = lower == "yes" || lower == "no" || directive.name == "supervised" ||
+                       directive.name == "syslog-facility" || directive.name.starts_with("enable-");
+  return keyword ? lower : word;
+}
+
+std::string tidy(const std::string& path) {
+  return (std::filesystem::path(path) / "").lexically_normal();
+}
+
+}  // namespace
+
+Settings::Settings(const Directives& accepted) {
+  for (const auto& directive : accepted) {
+    effective_.insert_or_assign(directive.subject(), directive);
+    if (directive.name == "dir") folder_ = resolvePath(folder_, value("dir"));
+  }
+}
+
+std::string Settings::value(const std::string& name, std::string_view preset) const {
+  const auto found = effective_.find(name);
+  if (found == effective_.end() || found->second.arguments.empty()) return std::string(preset);
+  return found->second.arguments[0];
+}
+
+std::vector<std::string> Settings::list(const std::string& name) const {
+  const auto found = effective_.find(name);
+  if (found == effective_.end()) return {};
+  std::vector<std::string> words = found->second.list();
+  std::transform(words.begin(), words.end(), words.begin(), lowercase);
+  return words;
+}
+
+bool Settings::enabled(const std::string& name) const {
+  return lowercase(value(name)) == "yes";
+}
+
+std::uint16_t Settings::port(const std::string& name, std::uint16_t preset) const {
+  return parseNumber<std::uint16_t>(value(name)).value_or(preset);
+}
+
+std::string Settings::path(const std::string& name, std::string_view preset) const {
+  const std::string file = value(name, preset);
+  if (file.empty()) return {};
+  // Absolute, because the agent has a working folder of its own.
+  std::error_code ignored;
+  return std::filesystem::absolute(resolvePath(folder_, file), ignored).lexically_normal();
+}
+
+TlsFiles Settings::tlsFiles() const {
+  const std::string own = value("tls-client-cert-file").empty() ? "tls-" : "tls-client-";
+  return {.caFile = path("tls-ca-cert-file"),
+          .caFolder = path("tls-ca-cert-dir"),
+          .certificateFile = path(own + "cert-file"),
+          .keyFile = path(own + "key-file"),
+          .keyPassword = {value(own + "key-file-pass")}};
+}
+
+Endpoint Settings::endpoint() const {
+  Endpoint endpoint;
+  endpoint.access.password = {value("requirepass")};
+
+  const auto words = effective_.contains("bind") ? list("bind") : std::vector<std::string>{"*"};
+  const std::vector<Binding> bindings(words.begin(), words.end());
+  const std::uint16_t plainPort = port("port", kDefaultPort);
+  const bool tls = port("tls-port") != 0 && (plainPort == 0 || enabled("tls-cluster"));
+  const std::uint16_t clientPort = tls ? port("tls-port") : plainPort;
+  if (bindings.empty() || clientPort == 0) {
+    endpoint.local.host = path("unixsocket");
+    return endpoint;
+  }
+  if (tls) endpoint.access.tls = tlsFiles();
+  endpoint.local = {localHost(bindings), clientPort};
+  endpoint.announced = {value("cluster-announce-ip"),
+                        port(tls ? "cluster-announce-tls-port" : "cluster-announce-port")};
+  if (endpoint.announced.host.empty()) endpoint.announced.host = outwardHost(bindings);
+  if (endpoint.announced.port == 0) endpoint.announced.port = clientPort;
+  return endpoint;
+}
+
+Duration Settings::nodeTimeout() const {
+  return Duration(parseNumber<int>(value("cluster-node-timeout")).value_or(15000));
+}
+
+std::string Settings::nodeListPath() const {
+  return path("cluster-config-file", "nodes.conf");
+}
+
+std::string Settings::rdbPath() const {
+  return path("dbfilename", "dump.rdb");
+}
+
+std::string Settings::aofFolder() const {
+  return path("appenddirname", "appendonlydir");
+}
+
+bool Settings::snapshotsOnStop() const {
+  const auto onSigterm = list("shutdown-on-sigterm");
+  if (isAmong("nosave", onSigterm)) return false;
+  return isAmong("save", onSigterm) || !effective_.contains("save") || !list("save").empty();
+}
+
+bool Settings::savesOnStop() const {
+  return enabled("appendonly") || snapshotsOnStop();
+}
+
+bool Settings::dataOutlivesRestartInto(const Settings& next) const {
+  if (!next.enabled("appendonly")) return snapshotsOnStop() && rdbPath() == next.rdbPath();
+  // A server with appendonly on reads nothing but the AOF.
+  const auto aofName = [](const Settings& s) {
+    return s.value("appendfilename", "appendonly.aof");
+  };
+  return enabled("appendonly") && aofFolder() == next.aofFolder() &&
+         aofName(*this) == aofName(next);
+}
+
+std::string Settings::revision(const std::string& binaryIdentity, Version version) const {
+  Fingerprint fingerprint;
+  fingerprint.add(binaryIdentity);
+  for (const auto& [subject, directive] : effective_) {
+    if (!needsRestart(directive.name, version)) continue;
+    fingerprint.add(subject);
+    if (directive.name == "dir") {
+      fingerprint.add(tidy(folder_));
+      continue;
+    }
+    for (std::size_t i = subject == directive.name ? 0 : 1; i < directive.arguments.size(); ++i) {
+      fingerprint.add(normalised(directive, directive.arguments[i]));
+    }
+  }
+  return fingerprint.hex().substr(0, 12);
+}
+
+Directives Settings::witness(std::uint16_t sparePort, std::uint16_t spareTlsPort) const {
+  Directives lines;
+  const auto set = [&](const std::string& name, const auto& text) {
+    lines.push_back(Directive::fromWords({name, sprint("{}", text)}, "baton"));
+  };
+  const auto relocate = [&](const std::string& name, std::uint16_t real, std::uint16_t spare) {
+    if (real == 0) return;
+    set(name, spare);
+    if (port("cluster-announce-" + name) == 0) set("cluster-announce-" + name, real);
+  };
+  const std::uint16_t plainPort = port("port", kDefaultPort);
+  relocate("port", plainPort, sparePort);
+  relocate("tls-port", port("tls-port"), spareTlsPort);
+  if (port("cluster-port") == 0) {
+    set("cluster-port", (enabled("tls-cluster") ? port("tls-port") : plainPort) + kBusPortOffset);
+  }
+  set("unixsocket", "");
+  set("save", "");
+  set("appendonly", "no");
+  set("dbfilename", kWitnessRdbName);
+  // Once demoted it must neither sync, which this unknown login prevents, nor stand for election.
+  set("primaryuser", "baton-witness");
+  set("primaryauth", "none");
+  set("cluster-replica-no-failover", "yes");
+  return lines;
+}
+
+}  // namespace baton::config

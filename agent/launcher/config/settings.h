@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "agent/launcher/config/directive.h"
+#include "agent/link/messages.h"
+
+namespace baton::config {
+
+// What a list of accepted directives amounts to.
+class Settings {
+ public:
+  Settings() = default;
+  explicit Settings(const Directives& accepted);
+
+  // The line that is in force for each subject.
+  [[nodiscard]] const std::map<std::string, Directive>& effective() const { return effective_; }
+
+  [[nodiscard]] std::string value(const std::string& name, std::string_view preset = {}) const;
+  [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
+  [[nodiscard]] bool enabled(const std::string& name) const;
+
+  [[nodiscard]] Endpoint endpoint() const;
+  [[nodiscard]] Duration nodeTimeout() const;
+
+  // Paths as the launcher finds them.
+  [[nodiscard]] std::string nodeListPath() const;
+  [[nodiscard]] std::string rdbPath() const;
+  [[nodiscard]] std::string aofFolder() const;
+
+  // Whether SIGTERM leaves all data on disk, and whether a server on `next` then loads it.
+  [[nodiscard]] bool savesOnStop() const;
+  [[nodiscard]] bool dataOutlivesRestartInto(const Settings& next) const;
+
+  // The process part of a revision. Spelling, order and live-settable values do not change it.
+  [[nodiscard]] std::string revision(const std::string& binaryIdentity, Version version) const;
+
+  // Lines that, added at the end, make the server a witness: on the cluster bus as itself, but with
+  // its client ports moved to the spare ones, and with no data to load, sync or save.
+  [[nodiscard]] Directives witness(std::uint16_t sparePort, std::uint16_t spareTlsPort) const;
+
+ private:
+  [[nodiscard]] std::uint16_t port(const std::string& name, std::uint16_t preset = 0) const;
+  [[nodiscard]] std::string path(const std::string& name, std::string_view preset = {}) const;
+  [[nodiscard]] bool snapshotsOnStop() const;
+  [[nodiscard]] TlsFiles tlsFiles() const;
+
+  std::map<std::string, Directive> effective_;
+  std::string folder_;
+};
+
+inline constexpr std::string_view kWitnessRdbName = "baton-witness.rdb";
+
+}  // namespace baton::config

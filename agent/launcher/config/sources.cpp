@@ -1,0 +1,147 @@
+#include "agent/launcher/config/sources.h"
+
+#include <glob.h>
+
+#include <filesystem>
+#include <span>
+
+#include "agent/launcher/config/syntax.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+
+namespace baton::config {
+namespace {
+
+std::vector<std::string> expand(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> paths;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only the expansion of "~" is, and that is off
+  if (glob(pattern.c_str(), 0, nullptr, &found) == 0) {
+    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) paths.emplace_back(path);
+  }
+  globfree(&found);
+  return paths;
+}
+
+class Flattener {
+ public:
+  explicit Flattener(Inputs& inputs) : inputs_(inputs) {}
+
+  Status addFile(const std::string& path) {
+    inputs_.add(path);
+    const auto text = readFile(path, kMaxConfigBytes);
+    if (!text) {
+      return text.failedWith(Reason::NotFound) ? Cause{Reason::FileUnreadable, text.error().message}
+                                               : text.error();
+    }
+    bytes_ += text->size();
+    if (bytes_ > kMaxConfigBytes || ++files_ > kMaxConfigFiles) {
+      return because(Reason::TooLarge, "with {} the config is over {} bytes or {} files", path,
+                     kMaxConfigBytes, kMaxConfigFiles);
+    }
+    if (text->find('\0') != std::string::npos) {
+      return because(Reason::FileUnreadable, "{} holds NUL bytes; save it as UTF-8 text", path);
+    }
+    std::error_code ignored;
+    const std::string identity = std::filesystem::weakly_canonical(path, ignored);
+    const bool loops = isAmong(identity, open_);
+    open_.push_back(identity);
+    if (loops) return because(Reason::IncludeLoop, "the includes loop: {}", join(open_, " -> "));
+    auto added = add(parseDirectives(*text, path));
+    open_.pop_back();
+    return added;
+  }
+
+  Status add(const Directives& directives) {
+    for (const auto& directive : directives) {
+      const bool hasPath = directive.arguments.size() == 1;
+      if (directive.name == "include" && hasPath) {
+        if (auto added = include(directive); !added) return added;
+        continue;
+      }
+      // The server changes folder as it reads this line, and finds later includes from there.
+      if (directive.name == "dir" && hasPath) {
+        const std::string next = resolvePath(folder_, directive.arguments[0]);
+        if (inspectFile(next)) folder_ = next;
+      }
+      flat_.push_back(directive);
+    }
+    return {};
+  }
+
+  Directives finish() { return std::move(flat_); }
+
+ private:
+  Status include(const Directive& directive) {
+    const std::string path = resolvePath(folder_, directive.arguments[0]);
+    std::vector<std::string> paths{path};
+    if (directive.arguments[0].find_first_of("*?[") != std::string::npos) {
+      const std::string parent = std::filesystem::path(path).parent_path() / ".";
+      inputs_.add(parent);
+      for (const auto& match : expand(parent)) inputs_.add(match);
+      paths = expand(path);
+    }
+    for (const auto& each : paths) {
+      if (const auto added = addFile(each); !added) return added.error().about(directive.source);
+    }
+    return {};
+  }
+
+  Inputs& inputs_;
+  Directives flat_;
+  std::string folder_;
+  std::vector<std::string> open_;
+  std::size_t bytes_ = 0;
+  int files_ = 0;
+};
+
+}  // namespace
+
+void Inputs::add(const std::string& path) {
+  stamps_.emplace(path, inspectFile(path).value_or(FileInfo{}).stamp);
+}
+
+Inputs Inputs::current() const {
+  Inputs now;
+  for (const auto& [path, stamp] : stamps_) now.add(path);
+  return now;
+}
+
+Result<Directives> parseArguments(const std::vector<std::string>& arguments) {
+  std::vector<std::vector<std::string>> groups;
+  for (const auto& argument : arguments) {
+    // The word after a name is its value even if it starts with dashes. Only --save may be bare.
+    const bool wantsValue =
+        !groups.empty() && groups.back().size() == 1 && lowercase(groups.back()[0]) != "save";
+    if (argument.starts_with("--") && !wantsValue) {
+      const auto words = splitWords(argument.substr(2));  // "--port 6380" may be one argument.
+      if (!words || words->empty()) {
+        return because(Reason::BadRequest, "server option {} has no readable name",
+                       groups.size() + 1);
+      }
+      groups.push_back(*words);
+    } else if (groups.empty()) {
+      return because(Reason::BadRequest, "after the config file, give only --name value options");
+    } else {
+      groups.back().push_back(argument);
+    }
+  }
+  Directives directives;
+  for (auto& words : groups) {
+    if (words.size() == 1 && lowercase(words[0]) == "save") words.emplace_back();
+    directives.push_back(Directive::fromWords(words, sprint("argument:{}", directives.size() + 1)));
+  }
+  return directives;
+}
+
+Result<Directives> readSources(const std::string& file, const Directives& arguments,
+                               Inputs& inputs) {
+  Flattener flattener(inputs);
+  if (!file.empty()) {
+    if (const auto added = flattener.addFile(file); !added) return added.error();
+  }
+  if (const auto added = flattener.add(arguments); !added) return added.error();
+  return flattener.finish();
+}
+
+}  // namespace baton::config

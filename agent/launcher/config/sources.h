@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "agent/launcher/config/directive.h"
+#include "common/base/result.h"
+
+namespace baton::config {
+
+inline constexpr std::size_t kMaxConfigBytes = 8 << 20;  // With all includes.
+inline constexpr int kMaxConfigFiles = 1000;
+
+// The files that something was made from, each as it was just before it was read.
+class Inputs {
+ public:
+  void add(const std::string& path);
+
+  // The same files as they are now.
+  [[nodiscard]] Inputs current() const;
+
+  bool operator==(const Inputs&) const = default;
+
+ private:
+  std::map<std::string, std::string> stamps_;
+};
+
+// `--name value ...` arguments, grouped as the server groups them.
+Result<Directives> parseArguments(const std::vector<std::string>& arguments);
+
+// The file (if one is named) and then the arguments, with every include replaced by its content.
+// Adds what it reads or looks for to `inputs`, also when it fails.
+Result<Directives> readSources(const std::string& file, const Directives& arguments,
+                               Inputs& inputs);
+
+}  // namespace baton::config

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The quoting rules of valkey.conf.
+namespace baton::config {
+
+// Nothing if a quote is left open. Text may follow a closing quote, which 8.0 refuses and later
+// versions take; the binary is asked either way.
+std::optional<std::vector<std::string>> splitWords(std::string_view line);
+
+// One line that splits back into exactly these words.
+std::string joinWords(const std::vector<std::string>& words);
+
+}  // namespace baton::config

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/launcher/launch.h"
+#include "agent/launcher/rdb_header.h"
+#include "agent/link/messages.h"
+
+namespace baton {
+
+// The files that a server on some settings would load.
+struct DataFiles {
+  DataOnDisk::Kind kind = DataOnDisk::Kind::None;
+  std::string snapshotPath;  // The RDB file, or the base of the AOF.
+  std::optional<RdbHeader> header;
+  WallTime modified;
+  std::string stamp;  // Differs after any change to any of them.
+
+  static DataFiles inspect(const config::Settings& settings);
+
+  [[nodiscard]] DataOnDisk summary(WallTime now) const;
+};
+
+// BinaryTooOld if `next` cannot read its data: what is on disk, or what `running` will save.
+std::optional<Cause> formatConflict(const Launch& next, const Launch* running = nullptr);
+
+// Gives the RDB file a second name, which the server never replaces. Returns that name.
+Result<std::string> keepCopyOfSnapshot(const config::Settings& settings, WallTime now);
+
+}  // namespace baton

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <span>
+
+#include "agent/launcher/supervisor.h"
+#include "common/base/flags.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/json/codec.h"
+
+namespace baton {
+namespace {
+
+int renderOnce(ServerCommand command, bool asJson) {
+  const auto launch = LaunchSource(std::move(command)).prepare(std::nullopt);
+  if (!launch) {
+    if (asJson) print(json::encode(launch.error()) + '\n');
+    return failure(launch.error());
+  }
+  for (const auto& finding : launch->findings()) std::cerr << printable(finding) << '\n';
+  const auto refusal = launch->rendering.refusal();
+  if (asJson) {
+    ConfigReport report = launch->report();
+    if (refusal) report.fault = refusal;
+    print(json::encode(report) + '\n');
+  } else if (!refusal) {
+    print(fileText(launch->rendering.kept()));
+  }
+  return refusal ? failure(*refusal) : kExitDone;
+}
+
+Result<int> supervise(ServerCommand command, const std::string& path, SupervisorOptions options) {
+  auto runDir = RunDir::open(path);
+  if (!runDir) return runDir.error();
+  Loop loop;
+  return Supervisor(loop, std::move(*runDir), std::move(command), options).run();
+}
+
+int launcherMain(std::span<char*> words) {
+  Flags flags("baton-launcher",
+              "Renders valkey.conf for the binary that is really there, and supervises it.\n"
+              "Both subcommands end with:  -- SERVER FILE [--name value ...]");
+  bool asJson = false;
+  Flags render = flags.subcommand("render", "Print the config that SERVER would start on");
+  render.addSwitch("--json", asJson, "Print each directive's fate instead, with secrets redacted");
+
+  std::string runDir;
+  std::string terminationLog = "/dev/termination-log";
+  SupervisorOptions options;
+  flags.subcommand("run", "Start SERVER on the rendered config and supervise it")
+      .add("--run-dir", runDir, "Folder for the rendered config and the agent's socket")
+      .required()
+      .add("--handoff-timeout", options.handoffTimeout, "How long SIGTERM waits for a handoff")
+      .add("--stop-timeout", options.stopTimeout, "How long the server then has to save and exit")
+      .add("--termination-log", terminationLog, "If it exists, gets the cause of a refused start")
+      .addSwitch("--no-start-guard", options.noStartGuard,
+                 "Start at once, even if that overwrites a replica's better data");
+
+  // What follows "--" is the server's, and may hold secrets that a usage error would repeat.
+  const auto dashes = std::find(words.begin(), words.end(), std::string_view("--"));
+  if (const auto code = flags.parse(static_cast<int>(dashes - words.begin()), words.data())) {
+    return *code;
+  }
+  auto command = ServerCommand::parse({dashes == words.end() ? dashes : dashes + 1, words.end()});
+  if (!command) return usageError(command.error().message);
+  if (render.chosen()) return renderOnce(std::move(*command), asJson);
+
+  const auto status = supervise(std::move(*command), runDir, options);
+  if (status) return *status;
+  log::error("the server was not started: {}", status.error().text());
+  if (inspectFile(terminationLog)) std::ofstream(terminationLog) << status.error().text() << '\n';
+  return kExitFailed;
+}
+
+}  // namespace
+}  // namespace baton
+
+int main(int argc, char** argv) {
+  return baton::launcherMain({argv, static_cast<std::size_t>(argc)});
+}

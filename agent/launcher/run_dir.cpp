@@ -1,0 +1,109 @@
+#include "agent/launcher/run_dir.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "agent/launcher/data_files.h"
+#include "common/base/log.h"
+#include "common/json/codec.h"
+
+namespace baton {
+namespace {
+
+constexpr std::size_t kMaxFileBytes = 4 * config::kMaxConfigBytes;
+constexpr std::string_view kAcceptedHeader = "# valkey-baton: last accepted config, format 1\n";
+constexpr std::string_view kRenderedHeader =
+    "# Rendered by baton-launcher at every start. Changes to this file are lost.\n";
+
+struct Seal {
+  int format = 1;
+  std::string dataStamp;
+
+  static void fields(auto& self, auto& field) {
+    field.required("format", self.format);
+    field.required("dataStamp", self.dataStamp);
+  }
+};
+
+void warnOnFailure(const Status& status) {
+  if (!status) log::warning("{}", status.error().text());
+}
+
+}  // namespace
+
+Result<RunDir> RunDir::open(const std::string& path) {
+  auto lock = lockFolder(path, "launcher");
+  if (!lock) return lock.error();
+  RunDir dir;
+  std::error_code ignored;
+  dir.path_ = std::filesystem::absolute(path, ignored);
+  dir.lock_ = std::move(*lock);
+  const auto accepted = readFile(dir.file("accepted.conf"), kMaxFileBytes);
+  if (accepted && accepted->starts_with(kAcceptedHeader)) {
+    dir.accepted_ = config::parseDirectives(*accepted, dir.file("accepted.conf"));
+  } else if (!accepted.failedWith(Reason::NotFound)) {
+    log::warning("ignoring {}: it is unreadable or of an unknown format",
+                 dir.file("accepted.conf"));
+  }
+  return dir;
+}
+
+std::string RunDir::file(std::string_view name) const {
+  return sprint("{}/{}", path_, name);
+}
+
+Result<std::string> RunDir::install(const Launch& launch) {
+  config::Directives kept = launch.rendering.kept();
+  const std::string rendered = sprint("{}{}", kRenderedHeader, fileText(kept));
+  // A full disk must not stop a server whose file is already there.
+  if (const auto old = readFile(file("valkey.conf"), kMaxFileBytes); !old || *old != rendered) {
+    if (const auto put = writeFileAtomically(file("valkey.conf"), rendered); !put)
+      return put.error();
+  }
+  std::erase_if(kept, [](const auto& line) { return line.source == config::kAddedByBaton; });
+  const std::string accepted = sprint("{}{}", kAcceptedHeader, fileText(kept));
+  accepted_ = config::parseDirectives(accepted, file("accepted.conf"));
+  warnOnFailure(writeFileAtomically(file("accepted.conf"), accepted));
+  unlink(file("clean-stop.json").c_str());
+  return file("valkey.conf");
+}
+
+Result<std::string> RunDir::installWitness(const config::Directives& directives) const {
+  const auto put = writeFileAtomically(file("witness.conf"), fileText(directives));
+  if (!put) return put.error();
+  return file("witness.conf");
+}
+
+void RunDir::trackNodeList(const config::Settings& settings) {
+  const auto info = inspectFile(settings.nodeListPath());
+  if (!info || info->size == 0 || info->stamp == nodeListStamp_) return;
+  nodeListStamp_ = info->stamp;
+  if (const auto text = readFile(settings.nodeListPath(), kMaxFileBytes)) {
+    warnOnFailure(writeFileAtomically(file("nodes.copy"), *text));
+  }
+}
+
+void RunDir::seal(const config::Settings& settings) const {
+  const Seal seal{.dataStamp = DataFiles::inspect(settings).stamp};
+  warnOnFailure(writeFileAtomically(file("clean-stop.json"), json::encode(seal)));
+}
+
+Remains RunDir::remains(const config::Settings& settings) const {
+  const auto files = DataFiles::inspect(settings);
+  Remains remains{.data = files.summary(wallNow()), .nodeTimeout = settings.nodeTimeout()};
+
+  auto nodeList = readFile(settings.nodeListPath(), kMaxFileBytes);
+  remains.identityLost = !nodeList || nodeList->empty();
+  if (remains.identityLost) nodeList = readFile(file("nodes.copy"), kMaxFileBytes);
+  if (nodeList) remains.nodeList = *nodeList;
+
+  if (const auto text = readFile(file("clean-stop.json"), kMaxFileBytes)) {
+    const auto seal = json::decode<Seal>(*text);
+    remains.complete = seal && seal->format == Seal().format && !files.stamp.empty() &&
+                       seal->dataStamp == files.stamp && !remains.identityLost;
+  }
+  return remains;
+}
+
+}  // namespace baton

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "agent/launcher/agent_port.h"
+#include "agent/launcher/launch.h"
+#include "agent/launcher/run_dir.h"
+#include "agent/launcher/server_process.h"
+#include "agent/launcher/start_guard.h"
+
+namespace baton {
+
+struct SupervisorOptions {
+  Duration handoffTimeout = 15s;
+  Duration stopTimeout = 10min;
+  bool noStartGuard = false;
+};
+
+// The life of one server: render, guard, start, and then stop or restart in place.
+class Supervisor {
+ public:
+  Supervisor(Loop& loop, RunDir runDir, ServerCommand command, SupervisorOptions options);
+
+  // The server's exit status, or why it never started.
+  Result<int> run();
+
+ private:
+  using Phase = LauncherState::Phase;
+
+  void start();
+  void spawn(bool startsEmpty);
+  void failStart(const Cause& cause);
+
+  void watchInputs();
+  void refresh();
+
+  void onRequest(const AgentMessage& request);
+  void onStopSignal();
+  void stopServer(Phase phase);
+  void onChildSignal();
+  void onServerExit(int status);
+  void finish(Result<int> outcome);
+
+  void enter(Phase phase);
+  void publish();
+  [[nodiscard]] Workload workload() const;
+
+  Loop& loop_;
+  RunDir runDir_;
+  LaunchSource source_;
+  SupervisorOptions options_;
+  AgentPort agent_;
+
+  Phase phase_ = Phase::Unknown;
+  Launch current_;          // What runs, or last tried to.
+  Result<Launch> desired_;  // What a start would run now.
+  Instant renderedAt_;
+  Workload published_;
+
+  std::unique_ptr<StartGuard> guard_;
+  std::unique_ptr<ServerProcess> server_;
+  std::string incarnation_;
+  bool startedEmpty_ = false;
+  WallTime stopRequestedAt_ = WallTime::max();
+
+  // From a restart in place until its server serves. A failure then is retried, not fatal, so that
+  // the launcher is still there when the binary or the file is put right.
+  bool onTrial_ = false;
+  Duration retryDelay_{};
+  std::optional<Cause> failure_;
+
+  Timer watch_;
+  Timer retry_;  // Of a start, or of the signal to stop.
+  Timer kill_;
+  std::list<SignalWatch> signals_;
+  std::optional<Result<int>> outcome_;
+};
+
+}  // namespace baton

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "agent/link/config_report.h"
+#include "common/base/address.h"
+#include "common/base/time.h"
+#include "common/protocol/revision.h"
+#include "common/valkey/access.h"
+
+// What the launcher and the agent say to each other: one JSON object a line on a unix socket. The
+// launcher sends its whole state whenever that changes, so an agent can come and go at any time.
+namespace baton {
+
+inline constexpr int kLinkFormat = 1;
+inline constexpr std::size_t kMaxLinkMessageBytes = 64 << 20;
+
+// An agent that works on a question says so this often, and is taken for gone after this long.
+inline constexpr Duration kWorkingInterval = 400ms;
+inline constexpr Duration kAgentSilence = 2s;
+
+inline std::string launcherSocketPath(const std::string& runDir) {
+  return runDir + "/launcher.sock";
+}
+
+// How the server's config says that it can be reached.
+struct Endpoint {
+  Address local;
+  Address announced;  // For other nodes. The host is empty if the server binds every address.
+  Access access;
+
+  bool operator==(const Endpoint&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("local", self.local);
+    field("announced", self.announced);
+    field("access", self.access);
+  }
+};
+
+// What the server would load if it started now.
+struct DataOnDisk {
+  enum class Kind : std::uint8_t { Unknown, None, Rdb, Aof };
+  friend constexpr auto namesOf(Kind /*tag*/) { return enumNames("unknown", "none", "rdb", "aof"); }
+
+  Kind kind = Kind::Unknown;
+  Duration age{};
+  std::string replicationId;  // These two come from an RDB's header.
+  std::int64_t offset = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("kind", self.kind);
+    field("ageMs", self.age);
+    field("replicationId", self.replicationId);
+    field("offset", self.offset);
+  }
+};
+
+// What a server that is not running left behind.
+struct Remains {
+  std::string nodeList;       // nodes.conf, or the launcher's copy of it; empty if neither exists.
+  bool identityLost = false;  // There is no nodes.conf, so the next start makes a new node.
+  bool complete = false;      // It stopped cleanly, and its data is as it saved it.
+  DataOnDisk data;
+  Duration nodeTimeout = 15s;
+
+  // How long the cluster's own failover may take: detection, gossip and the election.
+  [[nodiscard]] Duration failoverTime() const { return 2 * nodeTimeout + 2s; }
+
+  static void fields(auto& self, auto& field) {
+    field("nodeList", self.nodeList);
+    field("identityLost", self.identityLost);
+    field("complete", self.complete);
+    field("data", self.data);
+    field("nodeTimeoutMs", self.nodeTimeout);
+  }
+};
+
+struct LauncherState {
+  enum class Phase : std::uint8_t {
+    Unknown,
+    Guarding,  // Asks: may the server start?
+    Running,
+    HandingOff,  // Asks: may the server stop?
+    Restarting,  // The server is stopping, and will start again.
+    Stopping,    // The server is stopping, and the launcher with it.
+    Promoting,   // The server died. Asks: may the launcher exit?
+    Failed,      // A restart in place did not start; the launcher keeps trying.
+  };
+  friend constexpr auto namesOf(Phase /*tag*/) {
+    return enumNames("unknown", "guarding", "running", "handingOff", "restarting", "stopping",
+                     "promoting", "failed");
+  }
+
+  int format = kLinkFormat;
+  Phase phase = Phase::Unknown;
+  std::int64_t question = 0;  // Names what is being asked; 0 if nothing is.
+  Duration timeLeft{};        // To answer it, where that is limited.
+  std::optional<Remains> remains;
+  std::optional<Address> witness;  // Where the agent reaches it, while one runs.
+  std::optional<Cause> failure;
+
+  // Of the server that runs, or is about to.
+  std::string incarnation;  // New at every start.
+  int pid = 0;
+  Endpoint endpoint;
+  std::string redactedConfig;
+  bool startedEmpty = false;  // As a primary with slots, but with no data file.
+
+  Workload workload;
+  ConfigReport config;
+
+  static void fields(auto& self, auto& field) {
+    field.required("format", self.format);
+    field.required("phase", self.phase);
+    field("question", self.question);
+    field("timeLeftMs", self.timeLeft);
+    field("remains", self.remains);
+    field("witness", self.witness);
+    field("failure", self.failure);
+    field("incarnation", self.incarnation);
+    field("pid", self.pid);
+    field("endpoint", self.endpoint);
+    field("redactedConfig", self.redactedConfig);
+    field("startedEmpty", self.startedEmpty);
+    field("workload", self.workload);
+    field("config", self.config);
+  }
+};
+
+struct AgentMessage {
+  enum class Verb : std::uint8_t {
+    Unknown,
+    // About `question`:
+    Working,
+    Proceed,
+    KeepCopy,  // Proceed, but first set the data file aside: it is about to be overwritten.
+    Witness,   // Run the server where only the cluster bus reaches it, so that it can vote.
+    Refuse,
+    // About `incarnation`:
+    Serving,  // It has started and loaded its data.
+    Restart,
+  };
+  friend constexpr auto namesOf(Verb /*tag*/) {
+    return enumNames("unknown", "working", "proceed", "keepCopy", "witness", "refuse", "serving",
+                     "restart");
+  }
+
+  Verb verb = Verb::Unknown;
+  std::int64_t question = 0;
+  std::string incarnation;
+  Cause cause;
+
+  static void fields(auto& self, auto& field) {
+    field.required("verb", self.verb);
+    field("question", self.question);
+    field("incarnation", self.incarnation);
+    field("cause", self.cause);
+  }
+};
+
+}  // namespace baton

@@ -1,0 +1,73 @@
+#include <filesystem>
+
+#include "agent/agent.h"
+#include "agent/routes.h"
+#include "common/protocol/client_flags.h"
+#include "common/protocol/names.h"
+
+namespace baton {
+namespace {
+
+int serve(AgentOptions options, const Address& listen, Duration unresponsiveAfter) {
+  const auto lock = lockFolder(options.runDir, "agent");
+  if (!lock) return failure(lock.error());
+  options.runDir = std::filesystem::absolute(options.runDir);
+  if (const auto login = options.login.over({}); !login) return failure(login.error());
+
+  SnapshotBoard board;
+  const auto server = http::Server::start({.address = listen},
+                                          agentRoutes(board, options.identity, unresponsiveAfter));
+  if (!server) return failure(server.error());
+  log::info("watching node {} of cluster {}; listening on {}", options.identity.node,
+            options.identity.cluster, listen.text());
+  Loop loop;
+  const Agent agent(loop, options, board);
+  loop.run();
+  return kExitDone;
+}
+
+int agentMain(int argc, char** argv) {
+  AgentOptions options;
+  Report& identity = options.identity;
+  Address listen{"127.0.0.1", 7379};
+  Duration unresponsiveAfter = 30s;
+  CoordinatorFlags coordinator;
+
+  Flags flags("baton-agent",
+              "Watches one Valkey node: answers its probes, hands off, and asks for permits.");
+  flags.add("--run-dir", options.runDir, "The launcher's run folder")
+      .required()
+      .add("--cluster", identity.cluster, "The cluster's name")
+      .required()
+      .add("--node", identity.node, "This node's name, which it keeps across restarts")
+      .required()
+      .add("--shard", identity.shard, "The shard that this node joins when it is new")
+      .add("--listen", listen, "Where to serve probes, status and metrics")
+      .add("--unresponsive-after", unresponsiveAfter,
+           "How long a silent server still counts as live")
+      .add("--handoff-timeout", options.departure.handoffTimeout,
+           "How long SIGTERM to the agent waits for a handoff")
+      .add("--quiet-period", options.departure.timing.quiet,
+           "After a handoff, how long no client may be redirected before the node stops");
+  coordinator.declare(flags);
+  options.login.declare(flags);
+  if (const auto code = flags.parse(argc, argv)) return *code;
+
+  for (const auto& valid :
+       {checkName("cluster", identity.cluster), checkName("node", identity.node)}) {
+    if (!valid) return usageError(valid.error().message);
+  }
+  const auto client = coordinator.options();
+  if (!client) return usageError(client.error().message);
+  options.coordinator = *client;
+  auto& timing = options.departure.timing;
+  timing.longestDrain = std::max(timing.longestDrain, 2 * timing.quiet);
+  return serve(std::move(options), listen, unresponsiveAfter);
+}
+
+}  // namespace
+}  // namespace baton
+
+int main(int argc, char** argv) {
+  return baton::agentMain(argc, argv);
+}

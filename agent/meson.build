@@ -1,0 +1,63 @@
+launcher_core = declare_dependency(
+  dependencies: base,
+  link_with: static_library(
+    'launcher',
+    'launcher/agent_port.cpp',
+    'launcher/capture.cpp',
+    'launcher/config/catalogue.cpp',
+    'launcher/config/directive.cpp',
+    'launcher/config/redaction.cpp',
+    'launcher/config/renderer.cpp',
+    'launcher/config/settings.cpp',
+    'launcher/config/sources.cpp',
+    'launcher/config/syntax.cpp',
+    'launcher/data_files.cpp',
+    'launcher/launch.cpp',
+    'launcher/ports.cpp',
+    'launcher/rdb_header.cpp',
+    'launcher/run_dir.cpp',
+    'launcher/server_binary.cpp',
+    'launcher/server_process.cpp',
+    'launcher/start_guard.cpp',
+    'launcher/supervisor.cpp',
+    dependencies: [base, libuv.partial_dependency(compile_args: true)],
+  ),
+)
+
+# The launcher runs in the server's image, which may have any libc or none. Sanitizers need a
+# dynamic program.
+if get_option('b_sanitize') == 'none'
+  launcher_linkage = declare_dependency(
+    dependencies: dependency('libuv-static', static: true),
+    link_args: '-static',
+  )
+else
+  launcher_linkage = libuv
+endif
+
+agent_core = declare_dependency(
+  dependencies: network,
+  link_with: static_library(
+    'agent',
+    'agent.cpp',
+    'core/election.cpp',
+    'core/handoff.cpp',
+    'core/health.cpp',
+    'core/note.cpp',
+    'core/observation.cpp',
+    'core/order_check.cpp',
+    'core/succession.cpp',
+    'core/successor.cpp',
+    'duties/departure.cpp',
+    'duties/guardian.cpp',
+    'duties/order_desk.cpp',
+    'io/coordinator_link.cpp',
+    'io/launcher_link.cpp',
+    'io/local_server.cpp',
+    'io/override_keeper.cpp',
+    'io/prober.cpp',
+    'io/procedure_runner.cpp',
+    'routes.cpp',
+    dependencies: network,
+  ),
+)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/snapshot.h"
+#include "common/http/server.h"
+
+namespace baton {
+
+// The agent's HTTP interface (docs/api.md). `identity` gives the cluster and the node.
+std::vector<http::Route> agentRoutes(const SnapshotBoard& board, const Report& identity,
+                                     Duration unresponsiveAfter);
+
+}  // namespace baton

@@ -1,0 +1,148 @@
+#include "common/base/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+namespace baton {
+namespace {
+
+template <class T, class Target>
+bool assignIfAny(const std::optional<T>& parsed, Target& target) {
+  if (parsed) target = *parsed;
+  return parsed.has_value();
+}
+
+std::optional<int> parseCount(const std::string& text) {
+  const auto number = parseNumber<int>(text);
+  return number && *number >= 0 ? number : std::nullopt;
+}
+
+std::string variableFor(const std::string& flag) {
+  std::string name = "BATON_";
+  for (const char c : flag) name += c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return name;
+}
+
+}  // namespace
+
+Flags::Flags(const std::string& program, const std::string& summary)
+    : root_(std::make_shared<CLI::App>(summary, program)), app_(root_.get()) {
+  app_->set_version_flag("--version", program + " " BATON_VERSION);
+  app_->footer("Exit codes: 0 done, 1 refused or failed, 2 usage.");
+  log::start(program);
+  (void)std::signal(SIGPIPE, SIG_IGN);
+}
+
+Flags Flags::subcommand(const std::string& name, const std::string& summary) {
+  app_->require_subcommand(1);
+  return {root_, app_->add_subcommand(name, summary)};
+}
+
+bool Flags::chosen() const {
+  return app_->parsed();
+}
+
+Flags& Flags::add(const std::string& name, std::string& value, const std::string& help) {
+  return remember(app_->add_option(name, value, help)->capture_default_str());
+}
+
+Flags& Flags::add(const std::string& name, std::vector<std::string>& values,
+                  const std::string& help) {
+  return remember(app_->add_option(name, values, help));
+}
+
+Flags& Flags::add(const std::string& name, Address& value, const std::string& help) {
+  return addParsed(name, "HOST:PORT", value.port != 0 ? value.text() : "", help,
+                   [&value](const auto& text) { return assignIfAny(Address::parse(text), value); });
+}
+
+Flags& Flags::add(const std::string& name, Duration& value, const std::string& help) {
+  return addParsed(name, "DURATION", formatDuration(value), help,
+                   [&value](const auto& text) { return assignIfAny(parseDuration(text), value); });
+}
+
+Flags& Flags::add(const std::string& name, int& value, const std::string& help) {
+  return addParsed(name, "N", std::to_string(value), help,
+                   [&value](const auto& text) { return assignIfAny(parseCount(text), value); });
+}
+
+Flags& Flags::add(const std::string& name, std::optional<int>& value, const std::string& help) {
+  return addParsed(name, "N", "", help,
+                   [&value](const auto& text) { return assignIfAny(parseCount(text), value); });
+}
+
+Flags& Flags::add(const std::string& name, std::optional<bool>& value, const std::string& help) {
+  return addParsed(name, "true|false", "", help, [&value](const auto& text) {
+    value = text == "true";
+    return text == "true" || text == "false";
+  });
+}
+
+Flags& Flags::addSwitch(const std::string& name, bool& value, const std::string& help) {
+  return remember(app_->add_flag(name, value, help));
+}
+
+Flags& Flags::required() {
+  last_->required();
+  return *this;
+}
+
+Flags& Flags::oneOf(const std::vector<std::string>& choices) {
+  last_->check(CLI::IsMember(choices));
+  return *this;
+}
+
+Flags& Flags::addParsed(const std::string& name, const std::string& shape,
+                        const std::string& preset, const std::string& help, const Assign& assign) {
+  const auto convert = [=](const std::string& text) {
+    if (assign(text)) return;
+    const std::string expected = shape == "N"          ? "a whole number, 0 or more"
+                                 : shape == "DURATION" ? "a duration such as 500ms, 15s or 2m"
+                                                       : shape;
+    throw CLI::ValidationError(name, sprint("'{}' is not {}", printable(text), expected));
+  };
+  return remember(app_->add_option_function<std::string>(name, convert, help)
+                      ->type_name(shape)
+                      ->default_str(preset));
+}
+
+Flags& Flags::remember(CLI::Option* option) {
+  if (!option->get_lnames().empty()) option->envname(variableFor(option->get_lnames().front()));
+  last_ = option;
+  return *this;
+}
+
+std::optional<int> Flags::parse(int argc, const char* const* argv) {
+  try {
+    root_->parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return root_->exit(error) == 0 ? kExitDone : kExitUsage;
+  }
+  return std::nullopt;
+}
+
+int usageError(std::string_view message) {
+  std::cerr << printable(message) << "\nRun with --help for more information.\n";
+  return kExitUsage;
+}
+
+int failure(const Cause& cause) {
+  std::cerr << "error: " << printable(cause.text()) << '\n';
+  return kExitFailed;
+}
+
+void print(std::string_view text) {
+  std::cout << text << std::flush;
+}
+
+std::string environmentVariable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing calls setenv
+  return value != nullptr ? value : "";
+}
+
+}  // namespace baton

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/base/enum_names.h"
+
+namespace baton {
+
+// The closed set of reasons in errors, statuses, logs and metrics. The names are public: add to
+// them, never rename one. docs/reasons.md gives the meaning and the remedy of each.
+#define BATON_REASONS(X)      \
+  X(Unknown)                  \
+  X(Ok)                       \
+  /* Input */                 \
+  X(BadRequest)               \
+  X(TooLarge)                 \
+  X(NotFound)                 \
+  X(MethodNotAllowed)         \
+  X(Unauthorized)             \
+  X(NameTaken)                \
+  X(AddressInUse)             \
+  X(FileUnreadable)           \
+  X(FileUnwritable)           \
+  X(LedgerDamaged)            \
+  X(Unavailable)              \
+  /* Rendering */             \
+  X(NotValkey)                \
+  X(IncludeLoop)              \
+  X(UnknownDirective)         \
+  X(NeedsNewerVersion)        \
+  X(NearMiss)                 \
+  X(BadValue)                 \
+  X(Supervised)               \
+  X(ConfigRejected)           \
+  X(ConfigRefused)            \
+  X(BinaryTooOld)             \
+  /* Speaking to a server */  \
+  X(ConnectionRefused)        \
+  X(ConnectionLost)           \
+  X(Unreachable)              \
+  X(Unresponsive)             \
+  X(TlsFailed)                \
+  X(BadReply)                 \
+  X(AuthFailed)               \
+  X(NoPermission)             \
+  X(CommandFailed)            \
+  /* A node's health */       \
+  X(NoLauncher)               \
+  X(Starting)                 \
+  X(StartHeld)                \
+  X(StartFailed)              \
+  X(Loading)                  \
+  X(Busy)                     \
+  X(AwaitingFirstSync)        \
+  X(ReplicationDown)          \
+  X(Stopping)                 \
+  X(ServerDown)               \
+  /* Handoff and promotion */ \
+  X(HandedOff)                \
+  X(NotPrimary)               \
+  X(NoReplica)                \
+  X(NoSuccessor)              \
+  X(NoQuorum)                 \
+  X(AwaitingTurn)             \
+  X(HandoffTimedOut)          \
+  X(Promoted)                 \
+  X(NoBetterData)             \
+  X(PrimaryLostData)          \
+  /* Rolls */                 \
+  X(AwaitingWorkloadRevision) \
+  X(Paused)                   \
+  X(ReplicasFirst)            \
+  X(ReportMissing)            \
+  X(NotConverged)             \
+  X(Restarting)               \
+  X(Converged)                \
+  /* Membership */            \
+  X(Bootstrapping)            \
+  X(Rejoining)                \
+  X(AddressChanged)           \
+  X(IdentityReplaced)         \
+  X(WrongIdentity)            \
+  X(OrderObsolete)            \
+  X(NodeHoldsData)            \
+  X(QuorumLost)               \
+  X(DataLost)
+
+#define BATON_REASON_ENUMERATOR(name) name,
+#define BATON_REASON_NAME(name) #name,
+
+enum class Reason : std::uint8_t { BATON_REASONS(BATON_REASON_ENUMERATOR) };
+
+constexpr auto namesOf(Reason /*tag*/) {
+  return std::to_array<std::string_view>({BATON_REASONS(BATON_REASON_NAME)});
+}
+
+#undef BATON_REASON_NAME
+#undef BATON_REASON_ENUMERATOR
+#undef BATON_REASONS
+
+}  // namespace baton

@@ -1,0 +1,124 @@
+#include "common/http/client.h"
+
+#include <httplib.h>
+
+#include <mutex>
+
+#include "common/base/files.h"
+#include "common/base/text.h"
+
+namespace baton::http {
+namespace {
+
+constexpr std::size_t kMaxResponseBytes = 64 << 20;
+
+std::shared_ptr<httplib::ClientImpl> connectTo(const ClientOptions& options) {
+  const Address& address = options.origin.address;
+  std::shared_ptr<httplib::ClientImpl> client;
+  if (options.origin.tls) {
+    client = std::make_shared<httplib::SSLClient>(address.host, address.port);
+    if (!options.caFile.empty()) client->set_ca_cert_path(options.caFile);
+  } else {
+    client = std::make_shared<httplib::ClientImpl>(address.host, address.port);
+  }
+  client->set_connection_timeout(std::min<Duration>(options.timeout, 2s));
+  client->set_read_timeout(options.timeout);
+  client->set_write_timeout(options.timeout);
+  client->set_keep_alive(options.keepAlive);
+  client->set_tcp_nodelay(true);
+  return client;
+}
+
+Cause explain(httplib::Error error, const Origin& origin) {
+  switch (error) {
+    case httplib::Error::Connection:
+    case httplib::Error::ConnectionTimeout:
+      return because(Reason::Unreachable, "cannot connect to {}", origin.text());
+    case httplib::Error::SSLLoadingCerts:
+      return because(Reason::TlsFailed, "cannot load the CA certificate for {}", origin.text());
+    case httplib::Error::SSLServerVerification:
+      return because(Reason::TlsFailed, "the certificate of {} is not trusted", origin.text());
+    case httplib::Error::SSLConnection:
+      return because(Reason::TlsFailed, "the TLS handshake with {} failed", origin.text());
+    default:
+      return because(Reason::ConnectionLost, "no answer from {} ({})", origin.text(),
+                     httplib::to_string(error));
+  }
+}
+
+}  // namespace
+
+std::optional<Origin> Origin::parse(std::string_view url) {
+  const bool tls = url.starts_with("https://");
+  if (!tls && !url.starts_with("http://")) return std::nullopt;
+  url.remove_prefix(tls ? 8 : 7);
+  if (url.ends_with('/')) url.remove_suffix(1);
+  if (url.find_first_of("/@?# ") != std::string_view::npos) return std::nullopt;
+  const bool hasPort = contains(url, ":") && !url.ends_with(']');
+  const auto address =
+      Address::parse(hasPort ? std::string(url) : sprint("{}:{}", url, tls ? 443 : 80));
+  if (!address || address->host.empty()) return std::nullopt;
+  return Origin{tls, *address};
+}
+
+std::string Origin::text() const {
+  return sprint("{}://{}", tls ? "https" : "http", address.text());
+}
+
+struct Client::State {
+  ClientOptions options;
+  std::mutex mutex;
+  std::shared_ptr<httplib::ClientImpl> connection;  // The pointer is guarded by `mutex`.
+
+  std::shared_ptr<httplib::ClientImpl> current() {
+    const std::scoped_lock lock(mutex);
+    if (!connection) connection = connectTo(options);
+    return connection;
+  }
+
+  // The library reads the CA file once, so a failure starts afresh in case that was renewed.
+  void discard() {
+    const std::scoped_lock lock(mutex);
+    connection.reset();
+  }
+};
+
+Client::Client(ClientOptions options) : state_(std::make_unique<State>()) {
+  state_->options = std::move(options);
+}
+
+Client::~Client() = default;
+
+Result<Response> Client::send(const Request& request) {
+  httplib::Request outgoing;
+  outgoing.method = request.method;
+  outgoing.path = request.path;
+  outgoing.body = request.body;
+  if (!request.body.empty()) outgoing.set_header("Content-Type", request.contentType);
+
+  std::string token = request.bearerToken;
+  if (!state_->options.tokenFile.empty()) {
+    const auto stored = readSecretFile(state_->options.tokenFile);
+    if (!stored) return stored.error();
+    token = *stored;
+  }
+  if (!token.empty()) outgoing.set_header("Authorization", "Bearer " + token);
+
+  std::string body;
+  outgoing.content_receiver = [&body](const char* data, std::size_t length, auto, auto) {
+    body.append(data, length);
+    return body.size() <= kMaxResponseBytes;
+  };
+  const auto result = state_->current()->send(outgoing);
+  if (!result) {
+    state_->discard();
+    return explain(result.error(), state_->options.origin);
+  }
+  return Response{result->status, result->get_header_value("Content-Type"), std::move(body)};
+}
+
+void Client::interrupt() {
+  state_->current()->stop();
+}
+
+}  // namespace baton::http

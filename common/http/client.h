@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/base/address.h"
+#include "common/base/time.h"
+#include "common/http/message.h"
+
+namespace baton::http {
+
+// "http://HOST[:PORT]" or "https://HOST[:PORT]".
+struct Origin {
+  bool tls = false;
+  Address address;
+
+  static std::optional<Origin> parse(std::string_view url);
+  [[nodiscard]] std::string text() const;
+};
+
+struct ClientOptions {
+  Origin origin;
+  std::string caFile;     // The system's authorities if empty.
+  std::string tokenFile;  // Read at every request, so that a rotated token is taken up.
+  Duration timeout = 10s;
+  bool keepAlive = false;
+};
+
+// A blocking client, for one thread.
+class Client {
+ public:
+  explicit Client(ClientOptions options);
+  ~Client();
+
+  // Fails only if no response came; any status is a response.
+  Result<Response> send(const Request& request);
+
+  // Makes a send() that is under way fail. Safe from any thread.
+  void interrupt();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace baton::http

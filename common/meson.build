@@ -1,0 +1,36 @@
+# Everything that the static launcher needs. Each program picks its own libuv to link.
+base = declare_dependency(
+  include_directories: root,
+  dependencies: threads,
+  link_with: static_library(
+    'base',
+    'base/address.cpp',
+    'base/files.cpp',
+    'base/flags.cpp',
+    'base/log.cpp',
+    'base/metrics.cpp',
+    'base/text.cpp',
+    'base/time.cpp',
+    'json/document.cpp',
+    'loop/loop.cpp',
+    'loop/stream.cpp',
+    'valkey/slots.cpp',
+    'valkey/topology.cpp',
+    'valkey/version.cpp',
+    include_directories: root,
+    dependencies: [cli11, libuv.partial_dependency(compile_args: true), rapidjson, spdlog],
+  ),
+)
+
+network = declare_dependency(
+  dependencies: [base, libuv],
+  link_with: static_library(
+    'network',
+    'http/client.cpp',
+    'http/server.cpp',
+    'valkey/connection.cpp',
+    'valkey/resp.cpp',
+    'valkey/tls_session.cpp',
+    dependencies: [base, hiredis, httplib, libuv, openssl],
+  ),
+)

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/valkey/topology.h"
+
+// From the coordinator to an agent, in the reply to a report. Each reply is complete, so a lost or
+// repeated one does no harm.
+namespace baton {
+
+enum class RestartMethod : std::uint8_t { Unknown, InPlace, Replace };
+
+constexpr auto namesOf(RestartMethod /*tag*/) {
+  return enumNames("unknown", "inPlace", "replace");
+}
+
+// Leave to restart, good for one run of the server.
+struct Clearance {
+  std::string incarnation;
+  std::string revision;
+  RestartMethod method = RestartMethod::InPlace;
+  bool withoutSuccessor = false;  // A primary that has no replica may go all the same.
+
+  bool operator==(const Clearance&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("incarnation", self.incarnation);
+    field.required("revision", self.revision);
+    field.required("method", self.method);
+    field("withoutSuccessor", self.withoutSuccessor);
+  }
+};
+
+// A step of membership repair. The agent checks it against the live nodes before it acts.
+struct Order {
+  enum class Kind : std::uint8_t {
+    Unknown,
+    Meet,       // `target`.
+    Replicate,  // `target`.
+    Forget,     // `target`, a dead identity.
+    Promote,    // Stand for election in place of `target`, a dead primary.
+    Takeover,   // The same without an election.
+    Adopt,      // Take `slots`, which `target` owned or nobody ever has.
+  };
+  friend constexpr auto namesOf(Kind /*tag*/) {
+    return enumNames("unknown", "meet", "replicate", "forget", "promote", "takeover", "adopt");
+  }
+
+  Kind kind = Kind::Unknown;
+  NodeId executor;
+  Contact target;
+  SlotSet slots;
+  std::int64_t epoch = 0;
+  std::vector<Contact> others;  // For Adopt: everyone who could own the slots or hold their data.
+  Cause why;
+
+  bool operator==(const Order&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("kind", self.kind);
+    field.required("executor", self.executor);
+    field("target", self.target);
+    field("slots", self.slots);
+    field("epoch", self.epoch);
+    field("others", self.others);
+    field("why", self.why);
+  }
+};
+
+// Who a node was before it stopped, and who was around it.
+struct Lineage {
+  NodeId id;  // Empty if it has never been in a cluster.
+  bool wasPrimary = false;
+  std::vector<Contact> peers;
+  std::vector<NodeId> shardMates;
+  std::vector<NodeId> gone;  // Identities that are known to have lost their data.
+
+  bool operator==(const Lineage&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("id", self.id);
+    field("wasPrimary", self.wasPrimary);
+    field("peers", self.peers);
+    field("shardMates", self.shardMates);
+    field("gone", self.gone);
+  }
+};
+
+struct Instructions {
+  std::string digest;  // Of everything else here.
+  bool busy = false;   // Something is under way, so observe more often.
+  bool needView = false;
+  std::int64_t rollCall = 0;  // When this changes, observe afresh and report.
+  std::optional<Clearance> clearance;
+  std::vector<Order> orders;
+  std::optional<Lineage> lineage;  // For a node that its start guard holds.
+
+  static void fields(auto& self, auto& field) {
+    field.required("digest", self.digest);
+    field("busy", self.busy);
+    field("needView", self.needView);
+    field("rollCall", self.rollCall);
+    field("clearance", self.clearance);
+    field("orders", self.orders);
+    field("lineage", self.lineage);
+  }
+};
+
+}  // namespace baton

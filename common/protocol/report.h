@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/time.h"
+#include "common/protocol/revision.h"
+#include "common/valkey/topology.h"
+
+// From an agent to the coordinator. Fields are only ever added, with defaults that keep an older
+// agent's reports meaning what they did.
+namespace baton {
+
+inline constexpr int kProtocolFormat = 1;
+inline constexpr std::string_view kReportsPath = "/v1/reports";
+
+enum class Role : std::uint8_t { Unknown, Primary, Replica };
+
+constexpr auto namesOf(Role /*tag*/) {
+  return enumNames("unknown", "primary", "replica");
+}
+
+// What a server says of itself. The id is empty unless it runs in cluster mode.
+struct NodeFacts {
+  NodeId id;
+  std::uint16_t busPort = 0;
+  Role role = Role::Unknown;
+  NodeId primaryId;
+  SlotSet slots;
+  bool alone = true;    // It knows no other node.
+  bool synced = false;  // Since it started, it has held its shard's data.
+  bool linkUp = false;
+  bool syncing = false;
+  int replicas = 0;  // That are connected to it.
+  std::int64_t epoch = 0;
+  std::int64_t keys = 0;
+  std::int64_t offset = 0;
+
+  [[nodiscard]] bool inCluster() const { return !id.empty() && (!alone || !slots.empty()); }
+  [[nodiscard]] bool holdsData() const { return keys > 0 || synced; }
+
+  bool operator==(const NodeFacts&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("id", self.id);
+    field("busPort", self.busPort);
+    field("role", self.role);
+    field("primaryId", self.primaryId);
+    field("slots", self.slots);
+    field("alone", self.alone);
+    field("synced", self.synced);
+    field("linkUp", self.linkUp);
+    field("syncing", self.syncing);
+    field("replicas", self.replicas);
+    field("epoch", self.epoch);
+    field("keys", self.keys);
+    field("offset", self.offset);
+  }
+};
+
+struct NodeState {
+  std::optional<Cause> trouble;    // Why the node is not fit to rely on.
+  std::optional<NodeFacts> facts;  // If the server answers and has loaded its data.
+  std::string viewDigest;          // Of its view of the cluster; empty without one.
+
+  Address address;  // For other nodes. The coordinator fills in a host that the agent cannot know.
+  std::string incarnation;
+  Workload workload;
+  bool held = false;          // The start guard has not let the server start yet.
+  bool identityLost = false;  // While held: it will start as a new node.
+  bool emptied = false;       // It came back without data and stayed its shard's primary.
+
+  bool released = false;  // It has handed off under a permit, and the platform may replace it.
+  std::optional<Cause> handoffFault;
+  std::optional<Cause> orderFault;
+
+  std::int64_t rollCall = 0;  // The last one that all of this was observed after.
+
+  // The counts of keys and bytes change with every write, which is no news.
+  [[nodiscard]] bool isNewsAfter(NodeState before) const {
+    if (facts && before.facts && (facts->keys > 0) == (before.facts->keys > 0)) {
+      before.facts->keys = facts->keys;
+      before.facts->offset = facts->offset;
+    }
+    return *this != before;
+  }
+
+  bool operator==(const NodeState&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("trouble", self.trouble);
+    field("facts", self.facts);
+    field("viewDigest", self.viewDigest);
+    field("address", self.address);
+    field("incarnation", self.incarnation);
+    field("workload", self.workload);
+    field("held", self.held);
+    field("identityLost", self.identityLost);
+    field("emptied", self.emptied);
+    field("released", self.released);
+    field("handoffFault", self.handoffFault);
+    field("orderFault", self.orderFault);
+    field("rollCall", self.rollCall);
+  }
+};
+
+// A node whose desired revision is not its running one is asking for a permit.
+struct Report {
+  int format = kProtocolFormat;
+  std::string cluster;
+  std::string node;
+  std::optional<int> shard;
+  std::string session;        // One run of the agent.
+  std::int64_t sequence = 0;  // Within it. A report that arrives after a later one is dropped.
+  NodeState state;
+  std::optional<std::vector<Peer>> view;  // Sent when the digest changes, or on request.
+
+  // The reply is held for up to `wait` while the instructions still have this digest.
+  std::string seen;
+  Duration wait{};
+
+  static void fields(auto& self, auto& field) {
+    field.required("format", self.format);
+    field.required("cluster", self.cluster);
+    field.required("node", self.node);
+    field("shard", self.shard);
+    field.required("session", self.session);
+    field.required("sequence", self.sequence);
+    field.required("state", self.state);
+    field("view", self.view);
+    field("seen", self.seen);
+    field("waitMs", self.wait);
+  }
+};
+
+}  // namespace baton

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/base/secret.h"
+
+namespace baton {
+
+struct TlsFiles {
+  std::string caFile;
+  std::string caFolder;
+  std::string certificateFile;  // With the key, the client certificate.
+  std::string keyFile;
+  Secret keyPassword;
+  // Checked against the server's certificate if set. Otherwise only the chain is, as Valkey does
+  // between nodes: certificates seldom name a pod's address.
+  std::string serverName;
+
+  bool operator==(const TlsFiles&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("caFile", self.caFile);
+    field("caFolder", self.caFolder);
+    field("certificateFile", self.certificateFile);
+    field("keyFile", self.keyFile);
+    field("keyPassword", self.keyPassword);
+  }
+};
+
+// How to get into the nodes of one cluster.
+struct Access {
+  std::string user;  // Empty for the default user.
+  Secret password;
+  std::optional<TlsFiles> tls;
+
+  bool operator==(const Access&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("user", self.user);
+    field("password", self.password);
+    field("tls", self.tls);
+  }
+};
+
+}  // namespace baton

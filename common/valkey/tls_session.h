@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/base/result.h"
+#include "common/valkey/access.h"
+
+struct ssl_st;
+
+namespace baton {
+
+// The client's side of one TLS connection, as a filter with no socket of its own.
+class TlsSession {
+ public:
+  // Reads the files anew, so that each connection takes up a renewed certificate.
+  static Result<TlsSession> open(const TlsFiles& files);
+
+  struct Traffic {
+    std::string toNetwork;
+    std::string toApplication;
+  };
+
+  // Takes bytes from either side and returns what is ready for each.
+  Result<Traffic> pump(std::string_view fromApplication, std::string_view fromNetwork);
+
+ private:
+  std::shared_ptr<ssl_st> ssl_;
+  std::string unsent_;  // Plain text that waits for the handshake.
+};
+
+}  // namespace baton

@@ -1,0 +1,119 @@
+#include "coordinator/cli/verify/command.h"
+
+#include <list>
+
+#include "common/base/log.h"
+#include "common/base/random.h"
+#include "common/json/codec.h"
+#include "coordinator/cli/verify/writer.h"
+
+namespace baton {
+namespace {
+
+std::string tagFor(int slot) {
+  for (int number = 0;; ++number) {  // Every slot has one below 110,000.
+    if (std::string tag = std::to_string(number); slotOfKey(tag) == slot) return tag;
+  }
+}
+
+// One slot of each primary.
+Result<std::map<Address, int>> discover(Loop& loop, const Address& seed, const Access& access,
+                                        std::set<Address>& known) {
+  Result<std::vector<SlotOwner>> owners;
+  Connection connection(loop, seed, access);
+  connection.send({{"CLUSTER", "SLOTS"}}, 5s, [&](const auto& replies) {
+    owners = readSlotMap(replies, seed, known);
+    loop.stop();
+  });
+  loop.run();
+  if (!owners) return owners.error();
+  if (owners->empty()) return because(Reason::NotConverged, "{} knows of no slots", seed.text());
+  std::map<Address, int> slots;
+  for (const auto& owner : *owners) slots.emplace(owner.primary, owner.slots.first);
+  return slots;
+}
+
+std::string resultText(const VerifyResult& result) {
+  std::string text = sprint(
+      "writes acknowledged  {}\nwrites failed        {}\nwrites lost          {}\n"
+      "longest gap          {} ms\n",
+      result.acknowledged, result.failed, result.lost, result.longestGap.count());
+  if (result.unchecked > 0) text += sprint("writes unreadable    {}\n", result.unchecked);
+  if (result.firstFailure) {
+    text += sprint("first failure        {}\n", printable(result.firstFailure->text()));
+  }
+  return text;
+}
+
+}  // namespace
+
+VerifyCommand::VerifyCommand(Flags& flags)
+    : flags_(flags.subcommand(
+          "verify",
+          "Write through a cluster, retrying nothing, and report what failed or was lost")) {
+  flags_.add("HOST:PORT", seed_, "Any node of the Valkey cluster")
+      .required()
+      .add("--rate", rate_, "Writes a second in all; at most 1000 for each shard")
+      .add("--duration", duration_, "How long to write; 0 is until SIGINT or SIGTERM")
+      .addSwitch("--keep-keys", keepKeys_, "Leave the baton-verify:* keys behind")
+      .addSwitch("--tls", tls_, "Connect with TLS; implied by a CA certificate")
+      .add("-o,--output", output_, "Output format")
+      .oneOf({"text", "json"});
+  login_.declare(flags_);
+}
+
+int VerifyCommand::run() {
+  const auto seed = Address::parse(seed_);
+  if (!seed || seed->host.empty()) return usageError("give a node of the cluster as HOST:PORT");
+  if (rate_ < 1) return usageError("--rate must be 1 or more");
+  const auto result = measure(*seed);
+  if (output_ == "json") {
+    print((result ? json::encode(*result) : json::encode(result.error())) + '\n');
+  } else if (result) {
+    print(resultText(*result));
+  }
+  if (!result) return failure(result.error());
+  return result->clean() ? kExitDone : kExitFailed;
+}
+
+Result<VerifyResult> VerifyCommand::measure(const Address& seed) const {
+  Access blank;
+  if (tls_ || !login_.caFile.empty()) blank.tls.emplace();
+  const auto access = login_.over(blank);
+  if (!access) return access.error();
+
+  Loop loop;
+  std::set<Address> known{seed};
+  const auto shards = discover(loop, seed, *access, known);
+  if (!shards) return shards.error();
+  std::map<int, std::string> prefixes;
+  const std::string run = randomId();
+  for (const auto& [primary, slot] : *shards) {
+    prefixes[slot] = sprint("baton-verify:{{{}}}:{}:", tagFor(slot), run);
+  }
+
+  VerifyResult result;
+  std::list<ShardWriter> writers;
+  std::size_t running = shards->size();
+  const auto onDone = [&] {
+    if (--running == 0) loop.stop();
+  };
+  const Duration interval = std::max<Duration>(1ms, 1000ms * std::ssize(*shards) / rate_);
+  for (const auto& [primary, slot] : *shards) {
+    writers.emplace_back(loop, std::make_unique<SlotRoute>(loop, *access, slot, primary, known),
+                         ShardWriter::Options{prefixes[slot], interval, keepKeys_}, result, onDone);
+  }
+
+  const Task finish = [&, startedAt = monotonicNow()] {
+    if (result.duration == 0ms) result.duration = monotonicNow() - startedAt;
+    for (auto& writer : writers) writer.finish();
+  };
+  const StopSignals signals(loop, finish);
+  Timer deadline(loop);
+  if (duration_ > 0ms) deadline.after(duration_, finish);
+  log::info("writing to {} shards", shards->size());
+  loop.run();
+  return result;
+}
+
+}  // namespace baton

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "common/valkey/connection.h"
+#include "common/valkey/slots.h"
+
+namespace baton {
+
+// Sends commands to whichever node owns one slot. It follows redirects, which are the server's
+// word that a command did not run, and retries nothing else.
+class SlotRoute {
+ public:
+  using Callback = std::function<void(Result<Reply>)>;
+
+  // `known` is every address heard of, shared between routes.
+  SlotRoute(Loop& loop, Access access, int slot, Address owner, std::set<Address>& known);
+
+  // One at a time. An error reply is a failure.
+  void send(const Command& command, Callback callback);
+
+ private:
+  void attempt(const Command& command, const Address& address, bool asking, int hops,
+               const Callback& callback);
+  void findOwner();
+  Connection& connectionTo(const Address& address);
+
+  Loop& loop_;
+  Access access_;
+  int slot_;
+  Address owner_;
+  std::set<Address>& known_;
+  std::map<Address, std::unique_ptr<Connection>> connections_;
+  std::unique_ptr<Connection> scout_;
+  bool scouting_ = false;
+};
+
+struct SlotOwner {
+  SlotSet::Range slots;
+  Address primary;
+};
+
+// The owners in a reply to CLUSTER SLOTS from `asked`. Adds every node that it names to `known`.
+Result<std::vector<SlotOwner>> readSlotMap(const Result<std::vector<Reply>>& replies,
+                                           const Address& asked, std::set<Address>& known);
+
+}  // namespace baton

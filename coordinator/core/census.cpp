@@ -1,0 +1,93 @@
+#include "coordinator/core/census.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+
+namespace baton {
+
+Census::Census(const Situation& situation, const Ledger& ledger)
+    : situation_(situation), ledger_(ledger) {
+  for (const auto& [name, node] : situation.nodes) {
+    if (!situation.isFresh(node) || !node.state.facts || !node.view) continue;
+    if (node.facts().id.empty() || !byId_.emplace(node.facts().id, &node).second) continue;
+    serving_.push_back(&node);
+  }
+}
+
+const Node* Census::reporting(const std::string& name) const {
+  const auto found = situation_.nodes.find(name);
+  const bool fresh = found != situation_.nodes.end() && situation_.isFresh(found->second);
+  return fresh ? &found->second : nullptr;
+}
+
+const Node* Census::serving(const NodeId& id) const {
+  const auto found = byId_.find(id);
+  return found == byId_.end() ? nullptr : found->second;
+}
+
+const Node* Census::serving(const std::string& name) const {
+  const Node* node = reporting(name);
+  return node != nullptr && node->state.facts && serving(node->facts().id) == node ? node : nullptr;
+}
+
+std::vector<const Node*> Census::ownersOf(const SlotSet& slots) const {
+  std::vector<const Node*> owners;
+  std::copy_if(serving_.begin(), serving_.end(), std::back_inserter(owners),
+               [&](const Node* node) { return node->facts().slots.overlaps(slots); });
+  return owners;
+}
+
+const Member& Census::member(const std::string& name) const {
+  static const Member kBlank;
+  const auto found = ledger_.members.find(name);
+  return found == ledger_.members.end() ? kBlank : found->second;
+}
+
+SlotSet Census::shardOf(const Node& node) {
+  const Peer* primary = node.view ? node.view->find(node.facts().primaryId) : nullptr;
+  return primary != nullptr ? primary->slots : node.facts().slots;
+}
+
+bool Census::belongs(const std::string& name) const {
+  const Member& known = member(name);
+  const Node* node = reporting(name);
+  if (node != nullptr && node->state.facts) {
+    return node->facts().inCluster() || (!known.joined && !known.slots.empty());
+  }
+  if (ledger_.permitOf(name) != nullptr) return true;
+  if (!known.joined && known.slots.empty()) return false;
+  return node != nullptr || bestView() == nullptr || isKnown(known.id) ||
+         std::any_of(known.formerIds.begin(), known.formerIds.end(),
+                     [&](const NodeId& id) { return isKnown(id); });
+}
+
+std::vector<std::string> Census::membersOf(const SlotSet& slots) const {
+  std::vector<std::string> names;
+  for (const auto& [name, known] : ledger_.members) {
+    if (known.slots.overlaps(slots) && belongs(name)) names.push_back(name);
+  }
+  return names;
+}
+
+bool Census::isKnown(const NodeId& id) const {
+  return std::any_of(serving_.begin(), serving_.end(), [&](const Node* node) {
+    return node->view->find(id) != nullptr && member(node->name).joined;
+  });
+}
+
+bool Census::isReplaced(const NodeId& id) const {
+  return std::any_of(ledger_.members.begin(), ledger_.members.end(),
+                     [&](const auto& entry) { return isAmong(id, entry.second.formerIds); });
+}
+
+const Topology* Census::bestView() const {
+  const Node* best = nullptr;
+  for (const Node* node : serving_) {
+    if (!member(node->name).joined || !node->facts().inCluster()) continue;
+    if (best == nullptr || node->facts().epoch > best->facts().epoch) best = node;
+  }
+  return best != nullptr ? best->view.get() : nullptr;
+}
+
+}  // namespace baton

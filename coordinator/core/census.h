@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "coordinator/core/situation.h"
+
+namespace baton {
+
+// The questions that the planners ask of a situation. It reads the ledger that they are writing.
+class Census {
+ public:
+  Census(const Situation& situation, const Ledger& ledger);
+
+  [[nodiscard]] const Situation& situation() const { return situation_; }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+
+  // The node if its report is fresh, otherwise null.
+  [[nodiscard]] const Node* reporting(const std::string& name) const;
+
+  // Nodes with a fresh report of a cluster-mode server that answers, and with its view.
+  [[nodiscard]] const std::vector<const Node*>& serving() const { return serving_; }
+  [[nodiscard]] const Node* serving(const NodeId& id) const;
+  [[nodiscard]] const Node* serving(const std::string& name) const;
+
+  // The serving nodes that say that they own any of these slots.
+  [[nodiscard]] std::vector<const Node*> ownersOf(const SlotSet& slots) const;
+
+  // A blank for a name that the ledger does not have.
+  [[nodiscard]] const Member& member(const std::string& name) const;
+
+  // The slots of the shard that the node is in now, as the node itself sees them.
+  [[nodiscard]] static SlotSet shardOf(const Node& node);
+
+  // Whether the cluster has to reckon with this name. A node that is silent and that the cluster
+  // has forgotten has left; one that never had a place in it does not matter yet.
+  [[nodiscard]] bool belongs(const std::string& name) const;
+
+  // The names that belong, and whose shard has any of these slots.
+  [[nodiscard]] std::vector<std::string> membersOf(const SlotSet& slots) const;
+
+  // Whether any node that has joined has this id in its view.
+  [[nodiscard]] bool isKnown(const NodeId& id) const;
+
+  // Whether the name that had this id has come back under another.
+  [[nodiscard]] bool isReplaced(const NodeId& id) const;
+
+  // The view of the joined node with the highest epoch; null if there is none.
+  [[nodiscard]] const Topology* bestView() const;
+
+ private:
+  const Situation& situation_;
+  const Ledger& ledger_;
+  std::vector<const Node*> serving_;
+  std::map<NodeId, const Node*> byId_;
+};
+
+}  // namespace baton

@@ -1,0 +1,94 @@
+#include "coordinator/core/convergence.h"
+
+#include <algorithm>
+
+namespace baton {
+namespace {
+
+std::optional<Cause> whyUnfit(const std::string& name, const Census& census) {
+  const Node* node = census.reporting(name);
+  if (node == nullptr) return because(Reason::ReportMissing, "{} does not report", name);
+  if (node->state.trouble) return node->state.trouble->about(name);
+  if (census.serving(name) == nullptr) {
+    return because(Reason::ReportMissing, "{} has not reported its view", name);
+  }
+  const Member& member = census.member(name);
+  if (member.joined || member.slots.empty()) return std::nullopt;
+  if (node->state.orderFault) return node->state.orderFault->about(name);
+  if (!member.founder && node->facts().role == Role::Primary && node->facts().keys > 0) {
+    return because(
+        Reason::NodeHoldsData,
+        "{} has a new identity and {} keys, so it is left alone; restore its nodes.conf, "
+        "or remove its data",
+        name, node->facts().keys);
+  }
+  return because(Reason::Rejoining, "{} has not taken its place yet", name);
+}
+
+std::optional<Cause> disagreement(const Node& viewer, const Peer& peer, const Census& census) {
+  const Node* node = census.serving(peer.id);
+  if (node == nullptr && census.isReplaced(peer.id)) {
+    return because(Reason::Rejoining, "{} still knows the replaced identity {}", viewer.name,
+                   peer.id.brief());
+  }
+  if (node == nullptr) {
+    return because(Reason::ReportMissing, "no agent reports on {}, which {} knows", peer.label(),
+                   viewer.name);
+  }
+  if (!peer.healthy()) {
+    return because(Reason::NotConverged, "{} has no working link to {}", viewer.name, node->name);
+  }
+  if (peer.primaryId != node->facts().primaryId || peer.slots != node->facts().slots) {
+    return because(Reason::NotConverged, "{} has an old idea of {}", viewer.name, node->name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Cause> whyNotAllFit(const Census& census, const Names& excused) {
+  for (const auto& [name, member] : census.ledger().members) {
+    if (excused.contains(name) || !census.belongs(name)) continue;
+    if (auto cause = whyUnfit(name, census)) return cause;
+  }
+  // A node that has never given its facts could be any member.
+  for (const auto& [name, node] : census.situation().nodes) {
+    const bool unknown = !census.ledger().members.contains(name) && node.state.trouble;
+    if (unknown && census.reporting(name) != nullptr && !excused.contains(name) &&
+        node.state.trouble->reason != Reason::NoLauncher) {
+      return node.state.trouble->about(name);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Cause> whyNotConverged(const Census& census, const Names& excused) {
+  if (auto cause = whyNotAllFit(census, excused)) return cause;
+
+  std::set<NodeId> ignored;
+  for (const auto& name : excused) {
+    const Member& member = census.member(name);
+    ignored.insert(member.id);
+    ignored.insert(member.formerIds.begin(), member.formerIds.end());
+  }
+  std::vector<const Node*> nodes;
+  std::copy_if(
+      census.serving().begin(), census.serving().end(), std::back_inserter(nodes),
+      [&](auto* node) { return node->facts().inCluster() && !excused.contains(node->name); });
+
+  std::set<const Topology*> checked;
+  for (const Node* viewer : nodes) {
+    if (!checked.insert(viewer->view.get()).second) continue;
+    for (const auto& peer : viewer->view->nodes) {
+      if (ignored.contains(peer.id)) continue;
+      if (auto cause = disagreement(*viewer, peer, census)) return cause;
+    }
+    for (const Node* node : nodes) {
+      if (viewer->view->find(node->facts().id) != nullptr) continue;
+      return because(Reason::NotConverged, "{} does not know {}", viewer->name, node->name);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace baton

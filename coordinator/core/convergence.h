@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "coordinator/core/census.h"
+
+namespace baton {
+
+using Names = std::set<std::string>;
+
+// The first node that belongs to the cluster, is not excused, and is silent or in trouble.
+std::optional<Cause> whyNotAllFit(const Census& census, const Names& excused);
+
+// Beyond that, every node must see every other as healthy and as that node sees itself.
+std::optional<Cause> whyNotConverged(const Census& census, const Names& excused);
+
+}  // namespace baton

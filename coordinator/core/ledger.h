@@ -1,0 +1,140 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/time.h"
+#include "common/valkey/topology.h"
+
+// What the coordinator stores about one cluster (docs/formats.md). Nothing that depends on it is
+// announced until it is stored.
+namespace baton {
+
+inline constexpr int kLedgerFormat = 1;
+
+struct Bootstrap {
+  int shards = 0;
+  int replicas = 0;  // For each shard.
+
+  bool operator==(const Bootstrap&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("shards", self.shards);
+    field("replicas", self.replicas);
+  }
+};
+
+// What people decide.
+struct Settings {
+  bool paused = false;
+  int maxConcurrent = 1;
+  bool allowDataLoss = false;
+  bool allowTakeover = false;
+  std::optional<Bootstrap> bootstrap;
+
+  [[nodiscard]] Status validate() const;
+
+  bool operator==(const Settings&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("paused", self.paused);
+    field("maxConcurrent", self.maxConcurrent);
+    field("allowDataLoss", self.allowDataLoss);
+    field("allowTakeover", self.allowTakeover);
+    field("bootstrap", self.bootstrap);
+  }
+};
+
+// What is remembered of a node's name, through any change of identity or address.
+struct Member {
+  NodeId id;
+  std::vector<NodeId> formerIds;  // That some node may still know.
+  std::optional<int> shard;       // As its agent was told.
+  SlotSet slots;                  // Of the shard that it belongs to.
+  bool joined = false;            // This identity has taken its place.
+  bool founder = false;           // It is to take `slots` itself, as nobody has them.
+  bool hadKeys = false;
+  std::string emptiedIn;  // The incarnation whose empty start has been accounted for.
+  std::string restartOf;  // An incarnation that someone has asked to end.
+
+  bool operator==(const Member&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("id", self.id);
+    field.required("formerIds", self.formerIds);
+    field("shard", self.shard);
+    field.required("slots", self.slots);
+    field.required("joined", self.joined);
+    field("founder", self.founder);
+    field("hadKeys", self.hadKeys);
+    field("emptiedIn", self.emptiedIn);
+    field("restartOf", self.restartOf);
+  }
+};
+
+struct Permit {
+  std::string node;
+  std::string revision;
+  WallTime grantedAt;
+
+  bool operator==(const Permit&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("node", self.node);
+    field.required("revision", self.revision);
+    field.required("grantedAt", self.grantedAt);
+  }
+};
+
+// A shard that came back empty.
+struct Loss {
+  std::string node;
+  SlotSet slots;
+  WallTime at;
+
+  bool operator==(const Loss&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("node", self.node);
+    field.required("slots", self.slots);
+    field.required("at", self.at);
+  }
+};
+
+struct Ledger {
+  bool formed = false;  // Once true, never false again: bootstrap runs only before.
+  std::map<std::string, Member> members;
+  std::vector<Permit> permits;
+  std::vector<Loss> losses;  // The latest few.
+
+  [[nodiscard]] const Permit* permitOf(const std::string& node) const;
+  void recordLoss(Loss loss);
+  [[nodiscard]] Status validate() const;
+
+  bool operator==(const Ledger&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("formed", self.formed);
+    field.required("members", self.members);
+    field.required("permits", self.permits);
+    field.required("losses", self.losses);
+  }
+};
+
+struct ClusterRecord {
+  int format = kLedgerFormat;
+  Settings settings;
+  Ledger ledger;
+
+  bool operator==(const ClusterRecord&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("format", self.format);
+    field.required("settings", self.settings);
+    field.required("ledger", self.ledger);
+  }
+};
+
+}  // namespace baton

@@ -1,0 +1,185 @@
+#include "coordinator/core/membership_planner.h"
+
+#include <algorithm>
+
+#include "coordinator/core/orphaned_shards.h"
+
+namespace baton {
+namespace {
+
+// Leaves a node that Baton has never seen in the cluster to whoever may be adding it right now.
+constexpr Duration kCourtesy = 3s;
+
+void order(Plan& plan, const Node& node, Order::Kind kind, const Contact& target, Cause why) {
+  plan.orders[node.name].push_back(
+      {.kind = kind, .executor = node.facts().id, .target = target, .why = std::move(why)});
+}
+
+// The slots of the nodes that share its --shard, if they agree. Whoever formed the cluster may have
+// paired the nodes differently.
+SlotSet slotsOfNumberedShard(const Node& node, const Census& census) {
+  SlotSet slots;
+  for (const auto& [name, member] : census.ledger().members) {
+    if (!node.shard || member.shard != node.shard || !member.joined || member.slots.empty() ||
+        !census.belongs(name)) {
+      continue;
+    }
+    if (!slots.empty() && !slots.overlaps(member.slots)) return {};
+    slots = member.slots;
+  }
+  return slots;
+}
+
+bool coversAllSlots(const Census& census) {
+  SlotSet covered;
+  for (const auto& [name, member] : census.ledger().members) covered.add(member.slots);
+  return covered.count() == kSlotCount;
+}
+
+void assignShard(const Node& node, const Census& census, Plan& plan) {
+  Member& member = plan.ledger.members.at(node.name);
+  const Situation& situation = census.situation();
+  const NodeFacts& facts = node.facts();
+  if (member.founder || facts.keys > 0 || !facts.slots.empty() || facts.role != Role::Primary)
+    return;
+  const bool stranger = member.slots.empty();
+  const Instant since = std::max(node.identitySince, situation.watchedSince);
+  if (stranger && (situation.now - since < kCourtesy || !coversAllSlots(census))) return;
+  const SlotSet slots = slotsOfNumberedShard(node, census);
+  // If no other node is left of the shard that it was in, that shard still needs it.
+  const bool needed = !stranger && census.ownersOf(member.slots).empty();
+  if (!slots.empty() && !needed) member.slots = slots;
+}
+
+// Whether the node is one of this cluster's, as opposed to a blank or a stranger with data.
+bool hasPlace(const Node& node, const Census& census) {
+  const Member& member = census.member(node.name);
+  if (member.joined) return node.facts().inCluster();
+  if (member.founder) return node.facts().slots.overlaps(member.slots);
+  const Node* primary = census.serving(node.facts().primaryId);
+  return primary != nullptr && primary->facts().slots.overlaps(member.slots);
+}
+
+// Meeting a node that is in another cluster would merge the two.
+bool knowsStrangers(const Node& node, const Census& census) {
+  return std::any_of(node.view->nodes.begin(), node.view->nodes.end(), [&](const Peer& peer) {
+    return census.serving(peer.id) == nullptr && !census.isKnown(peer.id) &&
+           !census.isReplaced(peer.id);
+  });
+}
+
+// Meeting every node directly is much faster than waiting for gossip.
+void introduce(const Node& node, const Census& census, Plan& plan) {
+  for (const Node* other : census.serving()) {
+    if (other == &node || !hasPlace(*other, census)) continue;
+    const Cause why = because(Reason::Rejoining, "{} joins the cluster", node.name);
+    if (node.view->find(other->facts().id) == nullptr) {
+      order(plan, node, Order::Kind::Meet, other->contact(), why);
+    } else if (other->view->find(node.facts().id) == nullptr) {
+      order(plan, *other, Order::Kind::Meet, node.contact(), why);
+    }
+  }
+}
+
+void join(const Node& node, const Census& census, Plan& plan) {
+  const Member& member = census.member(node.name);
+  if (member.slots.empty() || knowsStrangers(node, census)) return;
+  if (hasPlace(node, census)) return introduce(node, census, plan);
+
+  const NodeFacts& facts = node.facts();
+  const auto owners = census.ownersOf(member.slots);
+  if (facts.keys > 0 || !facts.slots.empty() || facts.linkUp || owners.empty()) return;
+  // Two owners of the same slots means that one has just restarted and is about to step down.
+  const Node& primary = *owners.front();
+  if (!hasPlace(primary, census) || census.ownersOf(primary.facts().slots).size() > 1) return;
+  introduce(node, census, plan);
+  if (const Peer* known = node.view->find(primary.facts().id); known != nullptr && known->votes()) {
+    order(plan, node, Order::Kind::Replicate, primary.contact(),
+          because(Reason::Rejoining, "{} is the primary of its shard", primary.name));
+  }
+}
+
+// A replica that never got any data may be left following an identity that is gone.
+void reattach(const Node& node, const Census& census, Plan& plan) {
+  const auto owners = census.ownersOf(census.member(node.name).slots);
+  if (node.facts().keys > 0 || owners.size() != 1 || !census.isReplaced(node.facts().primaryId))
+    return;
+  order(plan, node, Order::Kind::Replicate, owners.front()->contact(),
+        because(Reason::Rejoining, "its primary was replaced by {}", owners.front()->name));
+}
+
+void remeet(const Node& node, const Census& census, Plan& plan) {
+  for (const auto& peer : node.view->nodes) {
+    const Node* other = census.serving(peer.id);
+    if (other == nullptr || other == &node || peer.address == other->state.address) continue;
+    // A node with several addresses may be known by another than the one that it reports from.
+    if (peer.healthy() && other->hostGuessed) continue;
+    order(plan, node, Order::Kind::Meet, other->contact(),
+          because(Reason::AddressChanged, "{} is at {} now", other->name,
+                  other->state.address.text()));
+  }
+}
+
+bool isInUse(const NodeId& id, const Census& census) {
+  return std::any_of(census.serving().begin(), census.serving().end(), [&](const Node* node) {
+    const Peer* peer = node->view->find(id);
+    return node->facts().primaryId == id || (peer != nullptr && !peer->slots.empty());
+  });
+}
+
+void forgetFormerIds(const Node& node, const Census& census, Plan& plan) {
+  if (!hasPlace(node, census) || (node.facts().role == Role::Replica && !node.facts().synced))
+    return;
+  for (const auto& id : census.member(node.name).formerIds) {
+    if (isInUse(id, census)) continue;
+    for (const Node* other : census.serving()) {
+      const Peer* peer = other->view->find(id);
+      if (peer == nullptr) continue;
+      order(plan, *other, Order::Kind::Forget, *peer,
+            because(Reason::IdentityReplaced, "{} has replaced that identity", node.name));
+    }
+  }
+}
+
+Lineage lineageOf(const Node& node, const Census& census) {
+  const Member& self = census.member(node.name);
+  Lineage lineage{.id = self.joined || self.formerIds.empty() ? self.id : self.formerIds.back(),
+                  .wasPrimary = self.joined && node.lastRole != Role::Replica};
+  if (self.slots.empty()) return lineage;
+  for (const auto& [name, member] : census.ledger().members) {
+    const bool mate = member.slots.overlaps(self.slots);
+    if (name == node.name || !census.belongs(name)) continue;
+    if (mate) lineage.shardMates.push_back(member.id);
+    if (mate)
+      lineage.gone.insert(lineage.gone.end(), member.formerIds.begin(), member.formerIds.end());
+    const Node* other = census.reporting(name);
+    if (other == nullptr || other->state.address.port == 0) continue;
+    if (mate && other->state.identityLost) lineage.gone.push_back(member.id);
+    const auto busPort = other->state.facts.value_or(NodeFacts{}).busPort;
+    lineage.peers.push_back({member.id, other->state.address, busPort});
+  }
+  return lineage;
+}
+
+}  // namespace
+
+void planMembership(const Census& census, Plan& plan) {
+  for (const Node* node : census.serving()) {
+    if (!census.member(node->name).joined) assignShard(*node, census, plan);
+  }
+  planOrphanedShards(census, plan);
+  for (const Node* node : census.serving()) {
+    if (census.member(node->name).joined) {
+      reattach(*node, census, plan);
+    } else {
+      join(*node, census, plan);
+    }
+    remeet(*node, census, plan);
+    forgetFormerIds(*node, census, plan);
+  }
+  for (const auto& [name, node] : census.situation().nodes) {
+    if (node.state.held) plan.lineages[name] = lineageOf(node, census);
+  }
+}
+
+}  // namespace baton

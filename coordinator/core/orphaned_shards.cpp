@@ -1,0 +1,150 @@
+#include "coordinator/core/orphaned_shards.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "common/base/text.h"
+
+namespace baton {
+namespace {
+
+const Node* reporterFor(const NodeId& id, const Census& census) {
+  for (const auto& [name, member] : census.ledger().members) {
+    if (member.id == id) return census.reporting(name);
+  }
+  return nullptr;
+}
+
+// Gone, as opposed to slow, or on its way back with its identity.
+bool isGone(const Peer& primary, const Census& census) {
+  if (census.serving(primary.id) != nullptr) return false;
+  if (census.isReplaced(primary.id)) return true;
+  const Node* node = reporterFor(primary.id, census);
+  if (node == nullptr) return primary.failing;
+  const bool down = node->state.trouble && node->state.trouble->reason == Reason::ServerDown;
+  return node->state.identityLost || (down && primary.failing);
+}
+
+std::optional<Cause> findQuorumLoss(const Topology& view, const Census& census) {
+  std::vector<std::string> gone;
+  const auto voters = view.voters();
+  for (const Peer* voter : voters) {
+    if (isGone(*voter, census)) gone.push_back(voter->label());
+  }
+  if (std::ssize(voters) - std::ssize(gone) >= view.quorum() || gone.empty()) return std::nullopt;
+  return because(Reason::QuorumLost,
+                 "{} of {} primaries are gone ({}), so no replica can be elected; bring them back "
+                 "with their nodes.conf, or set allowTakeover to promote replicas without a vote",
+                 gone.size(), voters.size(), join(gone, ", "));
+}
+
+// The shard's primary as the rest of the cluster remembers it.
+const Peer* lastOwnerOf(const SlotSet& slots, const Topology* view) {
+  if (view == nullptr) return nullptr;
+  const auto found = std::find_if(view->nodes.begin(), view->nodes.end(),
+                                  [&](const Peer& peer) { return peer.slots.overlaps(slots); });
+  return found == view->nodes.end() ? nullptr : &*found;
+}
+
+const Node* bestHeir(const Peer& owner, const Census& census) {
+  const Node* best = nullptr;
+  for (const Node* node : census.serving()) {
+    if (node->facts().primaryId != owner.id || !node->facts().holdsData()) continue;
+    if (best == nullptr || node->facts().offset > best->facts().offset) best = node;
+  }
+  return best;
+}
+
+// Every node that could hold the data has to say itself that it does not.
+bool everyCopyIsGone(const SlotSet& slots, const Peer* owner, const Census& census) {
+  const Topology* view = census.bestView();
+  for (const auto& [name, member] : census.ledger().members) {
+    // With no view left to consult, a silent node of any shard might have taken these slots.
+    if (!census.belongs(name) || (view != nullptr && !member.slots.overlaps(slots))) continue;
+    const Node* node = census.serving(name);
+    if (node == nullptr || (member.slots.overlaps(slots) && node->facts().keys > 0)) return false;
+  }
+  if (owner == nullptr) return true;
+  const auto followers = view->replicasOf(owner->id);
+  return census.isReplaced(owner->id) &&
+         std::all_of(followers.begin(), followers.end(), [&](const Peer* follower) {
+           return census.serving(follower->id) != nullptr || census.isReplaced(follower->id);
+         });
+}
+
+// The choice is stored, so that two nodes are never told to take the same slots.
+const Node* chooseFounder(const SlotSet& slots, const Census& census, Plan& plan) {
+  const auto rank = [&](const Node* node) {
+    return std::tuple(census.member(node->name).founder, node->facts().alone);
+  };
+  const Node* best = nullptr;
+  for (const auto& name : census.membersOf(slots)) {
+    const Node* node = census.serving(name);
+    if (node == nullptr || census.member(name).joined || node->facts().role != Role::Primary)
+      continue;
+    if (best == nullptr || rank(node) > rank(best)) best = node;
+  }
+  if (best == nullptr || census.member(best->name).founder) return best;
+  if (!census.situation().rollCallAnswered) {
+    plan.wantsRollCall = true;
+    return nullptr;
+  }
+  plan.ledger.members.at(best->name).founder = true;
+  plan.ledger.recordLoss({best->name, slots, census.situation().wallNow});
+  plan.decisions.push_back(
+      {best->name, because(Reason::DataLost, "every copy of slots {} is gone; they come back empty",
+                           slots.text())});
+  return best;
+}
+
+void refound(const SlotSet& slots, const Peer* owner, const Census& census, Plan& plan) {
+  const Node* founder = chooseFounder(slots, census, plan);
+  if (founder == nullptr) return;
+  Order order{.kind = Order::Kind::Adopt,
+              .executor = founder->facts().id,
+              .slots = owner != nullptr ? owner->slots : slots,
+              .why = because(Reason::Rejoining, "no node owns slots {}", slots.text())};
+  if (owner != nullptr) order.target = static_cast<const Contact&>(*owner);
+  for (const Node* node : census.serving()) {
+    if (census.member(node->name).joined) order.epoch = std::max(order.epoch, node->facts().epoch);
+    if (node != founder && census.belongs(node->name)) order.others.push_back(node->contact());
+  }
+  // Above every epoch in use, and different from that of any other founder.
+  for (const auto& [name, member] : census.ledger().members) {
+    order.epoch += member.founder && name <= founder->name ? 1 : 0;
+  }
+  plan.orders[founder->name].push_back(std::move(order));
+}
+
+}  // namespace
+
+void planOrphanedShards(const Census& census, Plan& plan) {
+  const Topology* view = census.bestView();
+  if (view != nullptr) plan.quorumLoss = findQuorumLoss(*view, census);
+
+  SlotSet handled;
+  for (const Node* node : census.serving()) handled.add(node->facts().slots);
+  bool electing = false;  // Elections that overlap split the vote.
+  for (const auto& [name, member] : census.ledger().members) {
+    if (member.slots.empty() || member.slots.overlaps(handled) || !census.belongs(name)) continue;
+    handled.add(member.slots);
+    const Peer* owner = lastOwnerOf(member.slots, view);
+    const Node* heir = owner != nullptr ? bestHeir(*owner, census) : nullptr;
+    if (heir == nullptr) {
+      if (everyCopyIsGone(member.slots, owner, census)) refound(member.slots, owner, census, plan);
+      continue;
+    }
+    const bool due = plan.quorumLoss
+                         ? census.situation().settings.allowTakeover && isGone(*owner, census)
+                         : census.isReplaced(owner->id);
+    if (!due || std::exchange(electing, true)) continue;
+    plan.orders[heir->name].push_back(
+        {.kind = plan.quorumLoss ? Order::Kind::Takeover : Order::Kind::Promote,
+         .executor = heir->facts().id,
+         .target = *owner,
+         .why = because(plan.quorumLoss ? Reason::QuorumLost : Reason::IdentityReplaced,
+                        "its primary {} is gone", owner->id.brief())});
+  }
+}
+
+}  // namespace baton

@@ -1,0 +1,303 @@
+#include "coordinator/core/roll_planner.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "coordinator/core/convergence.h"
+#include "coordinator/core/demand.h"
+
+namespace baton {
+namespace {
+
+// A replica whose link stays down this long may need its new revision to get it up.
+constexpr Duration kBrokenAfter = 10s;
+
+// Causes that no amount of waiting removes.
+bool isDefinite(Reason reason) {
+  constexpr std::array kDefinite{
+      Reason::StartFailed,    Reason::AddressInUse,  Reason::NotValkey,
+      Reason::ConfigRejected, Reason::ConfigRefused, Reason::BinaryTooOld,
+      Reason::NoPermission,   Reason::AuthFailed,    Reason::NodeHoldsData};
+  return isAmong(reason, kDefinite);
+}
+
+class RollPlanner {
+ public:
+  RollPlanner(const Census& census, Plan& plan)
+      : census_(census),
+        situation_(census.situation()),
+        plan_(plan),
+        permits_(plan.ledger.permits) {
+    for (const auto& [name, node] : situation_.nodes) {
+      if (situation_.isFresh(node) && demand(node) && isBrokenReplica(node)) broken_.insert(name);
+    }
+  }
+
+  void run() {
+    endProvenPermits();
+    std::vector<const Node*> queue;
+    for (const auto& [name, node] : situation_.nodes) {
+      if (!demand(node) || plan_.ledger.permitOf(name) != nullptr) continue;
+      if (isInNoCluster(node)) {
+        letGo(node);
+      } else if (situation_.isFresh(node) || census_.belongs(name)) {
+        queue.push_back(&node);
+      }
+    }
+    const auto rank = [&](const Node* n) {
+      return std::pair(isPrimary(*n), !broken_.contains(n->name));
+    };
+    std::stable_sort(queue.begin(), queue.end(),
+                     [&](auto* a, auto* b) { return rank(a) < rank(b); });
+    findStall(queue);
+    for (const Node* node : queue) consider(*node, queue);
+    for (const auto& permit : permits_) announce(permit);
+  }
+
+ private:
+  [[nodiscard]] std::optional<Demand> demand(const Node& node) const {
+    return demandOf(node, census_.member(node.name));
+  }
+
+  [[nodiscard]] static bool isPrimary(const Node& node) {
+    return node.state.facts ? !node.facts().slots.empty() : node.lastRole != Role::Replica;
+  }
+
+  [[nodiscard]] bool isInNoCluster(const Node& node) const {
+    return situation_.isFresh(node) && node.state.facts && !census_.belongs(node.name);
+  }
+
+  [[nodiscard]] bool isBrokenReplica(const Node& node) const {
+    return node.state.facts && node.facts().role == Role::Replica && !node.facts().linkUp &&
+           !node.facts().syncing && situation_.now - node.behindSince >= kBrokenAfter;
+  }
+
+  [[nodiscard]] Names holders() const {
+    Names names;
+    for (const auto& permit : permits_) names.insert(permit.node);
+    return names;
+  }
+
+  [[nodiscard]] Names holdersAndBroken() const {
+    Names names = holders();
+    names.insert(broken_.begin(), broken_.end());
+    return names;
+  }
+
+  // Why the node's desired revision is sure to fail.
+  [[nodiscard]] std::optional<Cause> blockerOf(const Node& node) const {
+    const auto wanted = demand(node);
+    if (!wanted || wanted->method != RestartMethod::InPlace) return std::nullopt;
+    const Workload& workload = node.state.workload;
+    if (workload.blocker) return workload.blocker;
+    // It comes back as the replica of its primary, or of whichever replica succeeds it.
+    for (const auto& name : census_.membersOf(census_.member(node.name).slots)) {
+      const Node* mate = census_.serving(name);
+      if (mate == nullptr || isPrimary(*mate) == isPrimary(node)) continue;
+      const Version sender = mate->state.workload.version;
+      if (canSyncFrom(workload.desiredVersion, sender) || (isPrimary(node) && demand(*mate)))
+        continue;
+      return because(Reason::BinaryTooOld,
+                     "Valkey {} cannot read what {} would send from Valkey {}",
+                     workload.desiredVersion.text(), name, sender.text());
+    }
+    return std::nullopt;
+  }
+
+  // What is missing from the proof that ends a permit.
+  [[nodiscard]] std::optional<Cause> whyHeld(const Permit& permit) const {
+    const Node* node = census_.reporting(permit.node);
+    if (node == nullptr) return because(Reason::ReportMissing, "its agent does not report");
+    if (auto blocker = blockerOf(*node)) return blocker;
+    if (node->state.trouble) return node->state.trouble;
+    if (demand(*node)) {
+      if (auto impediment = whyNotNow()) return impediment;
+      return node->state.handoffFault.value_or(Cause{Reason::Restarting, "it is about to restart"});
+    }
+    if (node->state.workload.configFault) return node->state.workload.configFault;
+    Names excused = holdersAndBroken();
+    excused.erase(permit.node);
+    return whyNotConverged(census_, excused);
+  }
+
+  // A permit outlives the moment at which it was safe, so its use is checked again.
+  [[nodiscard]] std::optional<Cause> whyNotNow() const {
+    if (situation_.settings.paused) return because(Reason::Paused, "the cluster is paused");
+    return whyNotAllFit(census_, holdersAndBroken());
+  }
+
+  void endProvenPermits() {
+    for (auto& permit : permits_) retarget(permit);
+    Names proven;
+    for (const auto& permit : permits_) {
+      if (auto cause = whyHeld(permit)) {
+        plan_.holds[permit.node] = std::move(*cause);
+      } else if (confirmed()) {
+        proven.insert(permit.node);
+        decide(permit.node, because(Reason::Converged, "permit ended: back in sync on revision {}",
+                                    permit.revision));
+      } else {
+        plan_.holds[permit.node] = {Reason::NotConverged, "checking that every node agrees"};
+      }
+    }
+    std::erase_if(permits_, [&](const Permit& permit) { return proven.contains(permit.node); });
+  }
+
+  // A fix or a rollback goes to the holder first.
+  void retarget(Permit& permit) {
+    const Node* node = census_.reporting(permit.node);
+    if (node == nullptr || node->state.incarnation.empty() || blockerOf(*node)) return;
+    const Revisions& process = node->state.workload.revisions;
+    const std::string current = node->podTemplate && permit.revision == node->podTemplate->desired
+                                    ? permit.revision
+                                    : process.desired;
+    const std::string revision = demand(*node).value_or(Demand{current}).revision;
+    if (std::exchange(permit.revision, revision) == revision) return;
+    permit.grantedAt = situation_.wallNow;
+    decide(permit.node, because(Reason::Restarting, "permit moved to revision {}", revision));
+  }
+
+  void findStall(const std::vector<const Node*>& queue) {
+    for (const auto& permit : permits_) {
+      const Cause& cause = plan_.holds.at(permit.node);
+      const bool overdue = situation_.wallNow - permit.grantedAt > situation_.timing.stallAfter;
+      if (isDefinite(cause.reason) || (overdue && cause.reason != Reason::Paused)) {
+        plan_.stall = cause.about(permit.node + " holds the permit");
+        return;
+      }
+    }
+    for (const Node* node : queue) {
+      if (const auto blocker = blockerOf(*node)) {
+        plan_.stall = blocker->about(node->name + " cannot take its new revision");
+        return;
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<Cause> whyNoRoom(const Node& node) const {
+    for (const auto& permit : permits_) {
+      const auto holder = situation_.nodes.find(permit.node);
+      const bool mayHandOff = holder == situation_.nodes.end() || isPrimary(holder->second);
+      if (std::ssize(permits_) >= situation_.settings.maxConcurrent || plan_.stall ||
+          census_.member(permit.node).slots.overlaps(census_.member(node.name).slots) ||
+          (mayHandOff && isPrimary(node))) {
+        return because(Reason::AwaitingWorkloadRevision, "{} holds the permit", permit.node);
+      }
+    }
+    return plan_.stall;
+  }
+
+  [[nodiscard]] std::optional<Cause> whyPrimaryWaits(const Node& node,
+                                                     const std::vector<const Node*>& queue) const {
+    for (const Node* other : queue) {
+      if (plan_.ledger.permitOf(other->name) != nullptr) continue;
+      if (!isPrimary(*other)) return because(Reason::ReplicasFirst, "{} goes first", other->name);
+      if (situation_.now - other->behindSince < situation_.timing.settle && anyReplicaIsCurrent()) {
+        return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
+      }
+    }
+    const bool single =
+        node.state.facts && node.view && node.view->replicasOf(node.facts().id).empty();
+    if (single && !mayGoWithoutSuccessor(node)) {
+      return because(Reason::NoReplica,
+                     "its shard has no replica and its data would not outlive the restart; add a "
+                     "replica, turn on persistence, or set allowDataLoss");
+    }
+    return std::nullopt;
+  }
+
+  // Whether a replica that is not asking could still turn out to be behind.
+  [[nodiscard]] bool anyReplicaIsCurrent() const {
+    return std::any_of(census_.serving().begin(), census_.serving().end(),
+                       [](const Node* node) { return node->facts().role == Role::Replica; });
+  }
+
+  [[nodiscard]] bool mayGoWithoutSuccessor(const Node& node) const {
+    return node.state.workload.durable || situation_.settings.allowDataLoss;
+  }
+
+  [[nodiscard]] std::optional<Cause> whyWaits(const Node& node,
+                                              const std::vector<const Node*>& queue) const {
+    if (situation_.settings.paused) return because(Reason::Paused, "the cluster is paused");
+    if (auto blocker = blockerOf(node)) return blocker;
+    if (auto full = whyNoRoom(node)) return full;
+    if (census_.serving(node.name) == nullptr) {
+      if (!situation_.isFresh(node))
+        return because(Reason::ReportMissing, "its agent does not report");
+      return node.state.trouble.value_or(Cause{Reason::ReportMissing, "its view is on its way"});
+    }
+    const bool broken = broken_.contains(node.name);
+    if (auto cause = whyNotConverged(census_, broken ? holdersAndBroken() : holders()))
+      return cause;
+    return isPrimary(node) ? whyPrimaryWaits(node, queue) : std::nullopt;
+  }
+
+  void consider(const Node& node, const std::vector<const Node*>& queue) {
+    if (auto cause = whyWaits(node, queue)) {
+      plan_.waits[node.name] = std::move(*cause);
+    } else if (!confirmed()) {
+      plan_.waits[node.name] = {Reason::AwaitingWorkloadRevision,
+                                "checking that every node agrees"};
+    } else {
+      const std::string revision = demand(node).value_or(Demand{}).revision;
+      permits_.push_back({node.name, revision, situation_.wallNow});
+      plan_.holds[node.name] = {Reason::Restarting, "it is about to restart"};
+      decide(node.name, because(Reason::Restarting, "permit granted to a {} for revision {}",
+                                isPrimary(node) ? "primary" : "replica", revision));
+    }
+  }
+
+  // Such a node disturbs no other, so it needs no permit.
+  void letGo(const Node& node) {
+    if (situation_.settings.paused) {
+      plan_.waits[node.name] = {Reason::Paused, "the cluster is paused"};
+    } else if (const auto blocker = blockerOf(node)) {
+      plan_.waits[node.name] = *blocker;
+      plan_.stall = blocker->about(node.name + " cannot take its new revision");
+    } else if (node.facts().replicas > 0 && node.facts().keys > 0 && !mayGoWithoutSuccessor(node)) {
+      plan_.waits[node.name] = {Reason::NoSuccessor,
+                                "it would come back empty and overwrite its replicas; turn on "
+                                "persistence, or set allowDataLoss"};
+    } else {
+      clear(node);
+    }
+  }
+
+  void announce(const Permit& permit) {
+    const Node* node = census_.reporting(permit.node);
+    if (node != nullptr && !blockerOf(*node) && !whyNotNow()) clear(*node);
+  }
+
+  void clear(const Node& node) {
+    const auto wanted = demand(node);
+    if (!wanted) return;
+    plan_.clearances[node.name] = {.incarnation = node.state.incarnation,
+                                   .revision = wanted->revision,
+                                   .method = wanted->method,
+                                   .withoutSuccessor = mayGoWithoutSuccessor(node)};
+  }
+
+  // A report can be fresh and still be older than the event that matters.
+  bool confirmed() {
+    plan_.wantsRollCall = plan_.wantsRollCall || !situation_.rollCallAnswered;
+    return situation_.rollCallAnswered;
+  }
+
+  void decide(const std::string& node, Cause why) {
+    plan_.decisions.push_back({node, std::move(why)});
+  }
+
+  const Census& census_;
+  const Situation& situation_;
+  Plan& plan_;
+  std::vector<Permit>& permits_;
+  Names broken_;
+};
+
+}  // namespace
+
+void planRoll(const Census& census, Plan& plan) {
+  RollPlanner(census, plan).run();
+}
+
+}  // namespace baton

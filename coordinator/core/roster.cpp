@@ -1,0 +1,121 @@
+#include "coordinator/core/roster.h"
+
+#include <algorithm>
+
+namespace baton {
+namespace {
+
+// How long a name that has left the cluster is remembered, in case it comes back.
+constexpr Duration kMemory = 1h;
+
+void noteIdentity(const Node& node, Plan& plan) {
+  const NodeFacts& facts = node.facts();
+  const auto [entry, isNew] = plan.ledger.members.try_emplace(node.name);
+  Member& member = entry->second;
+  member.shard = node.shard;
+  if (member.restartOf != node.state.incarnation) member.restartOf.clear();
+  if (isNew) {
+    member.id = facts.id;
+    member.joined = facts.inCluster();
+  }
+  if (member.id == facts.id) return;
+
+  const bool mattered = !member.id.empty() && (member.joined || !member.slots.empty());
+  if (mattered) {
+    member.formerIds.push_back(member.id);
+    plan.decisions.push_back(
+        {node.name, because(Reason::IdentityReplaced, "came back as {} in place of {}",
+                            facts.id.brief(), member.id.brief())});
+  }
+  std::erase(member.formerIds, facts.id);
+  member.id = facts.id;
+  member.joined = false;
+}
+
+// A newcomer has its place when it is in a shard, and it and all the others know each other.
+bool hasTakenItsPlace(const Node& node, const Census& census) {
+  if (Census::shardOf(node).empty()) return false;
+  return std::all_of(census.ledger().members.begin(), census.ledger().members.end(),
+                     [&](const auto& entry) {
+                       const auto& [name, member] = entry;
+                       if ((!member.joined && member.slots.empty()) || !census.belongs(name))
+                         return true;
+                       const Node* other = census.serving(name);
+                       return other != nullptr && other->view->find(node.facts().id) != nullptr &&
+                              node.view->find(member.id) != nullptr;
+                     });
+}
+
+void noteShard(const Node& node, const Census& census, Plan& plan) {
+  Member& member = plan.ledger.members.at(node.name);
+  const NodeFacts& facts = node.facts();
+  plan.ledger.formed = plan.ledger.formed || facts.inCluster();
+  if (!member.joined && !hasTakenItsPlace(node, census)) return;
+  member.joined = true;
+  member.founder = false;
+  // A replica may not know its primary's slots for a moment. A primary that has none was drained.
+  if (const SlotSet slots = Census::shardOf(node); !slots.empty() || facts.role == Role::Primary) {
+    member.slots = slots;
+  }
+}
+
+void noteEmptyStart(const Node& node, const Census& census, Plan& plan) {
+  Member& member = plan.ledger.members.at(node.name);
+  if (node.state.emptied && member.emptiedIn != node.state.incarnation) {
+    member.emptiedIn = node.state.incarnation;
+    if (member.hadKeys) {
+      plan.ledger.recordLoss({node.name, member.slots, census.situation().wallNow});
+      plan.decisions.push_back(
+          {node.name, because(Reason::DataLost, "started empty as the primary of slots {}",
+                              member.slots.text())});
+    }
+  }
+  // Keys that arrive before the node can say whether it was emptied do not count yet.
+  if (node.facts().keys > 0 && (node.facts().synced || member.hadKeys)) member.hadKeys = true;
+}
+
+bool hasLeft(const std::string& name, const Member& member, const Census& census) {
+  const Situation& situation = census.situation();
+  if (census.reporting(name) != nullptr || census.ledger().permitOf(name) != nullptr) return false;
+  if (census.serving(member.id) != nullptr) return true;  // Its server goes by another name now.
+  const auto node = situation.nodes.find(name);
+  const Instant lastHeard = node != situation.nodes.end()
+                                ? node->second.reportedAt.value_or(situation.watchedSince)
+                                : situation.watchedSince;
+  return situation.now - lastHeard > kMemory && !census.belongs(name);
+}
+
+void prune(const Census& census, Plan& plan) {
+  auto& members = plan.ledger.members;
+  std::vector<std::string> left;
+  bool everyoneServes = true;
+  for (const auto& [name, member] : members) {
+    if (hasLeft(name, member, census)) left.push_back(name);
+    everyoneServes = everyoneServes && (census.serving(name) != nullptr || !census.belongs(name));
+  }
+  for (const auto& name : left) members.erase(name);
+
+  for (auto& [name, member] : members) {
+    std::erase_if(member.formerIds, [&, joined = member.joined](const NodeId& id) {
+      const auto& nodes = census.serving();
+      const bool remembered = std::any_of(nodes.begin(), nodes.end(),
+                                          [&](const Node* node) { return node->view->find(id); });
+      return census.serving(id) != nullptr || (joined && everyoneServes && !remembered);
+    });
+  }
+}
+
+}  // namespace
+
+void updateRoster(const Census& census, Plan& plan) {
+  for (const auto& [name, node] : census.situation().nodes) {
+    if (census.reporting(name) != nullptr && node.state.facts) noteIdentity(node, plan);
+  }
+  for (const Node* node : census.serving()) {
+    noteShard(*node, census, plan);
+    noteEmptyStart(*node, census, plan);
+  }
+  prune(census, plan);
+}
+
+}  // namespace baton

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/protocol/report.h"
+#include "coordinator/core/ledger.h"
+
+namespace baton {
+
+struct Timing {
+  Duration staleAfter = 3s;
+  Duration settle = 2s;  // How long a primary waits for its replicas' requests to arrive.
+  Duration stallAfter = 60s;
+};
+
+// The latest that is known of one node.
+struct Node {
+  std::string name;
+  std::optional<int> shard;
+  NodeState state;
+  std::shared_ptr<const Topology> view;  // Nodes that agree share one. Its selfId is not set.
+  bool hostGuessed = false;              // From where its report came from.
+
+  std::optional<Instant> reportedAt;
+  Instant behindSince;
+  Instant identitySince;
+  Role lastRole = Role::Unknown;  // Outlives the server.
+
+  std::optional<Revisions> podTemplate;  // From the platform, where it has such a thing.
+
+  // These two need facts.
+  [[nodiscard]] const NodeFacts& facts() const { return state.facts.value(); }
+  [[nodiscard]] Contact contact() const { return {facts().id, state.address, facts().busPort}; }
+};
+
+// All that the planners see of one cluster.
+struct Situation {
+  Instant now;
+  WallTime wallNow;
+  Timing timing;
+  Instant watchedSince;  // By this coordinator, or since the cluster formed if that is later.
+  Settings settings;
+  Ledger ledger;
+  std::map<std::string, Node> nodes;
+
+  // Every node has observed its server since the planner last asked for a roll call.
+  bool rollCallAnswered = false;
+
+  [[nodiscard]] bool isFresh(const Node& node) const {
+    return node.reportedAt && now - *node.reportedAt <= timing.staleAfter;
+  }
+};
+
+}  // namespace baton

@@ -1,0 +1,136 @@
+#include "coordinator/core/status.h"
+
+#include <algorithm>
+
+#include "coordinator/core/bootstrap.h"
+#include "coordinator/core/convergence.h"
+#include "coordinator/core/demand.h"
+
+namespace baton {
+namespace {
+
+// A loss stays in the list after that, but stops being a condition.
+constexpr Duration kLossIsNewsFor = 24h;
+
+NodeStatus describeNode(const std::string& name, const Census& census, const Plan& plan) {
+  const Member& member = census.member(name);
+  NodeStatus status{.name = name, .shard = member.shard, .slots = member.slots, .id = member.id};
+  const auto entry = census.situation().nodes.find(name);
+  if (entry != census.situation().nodes.end()) {
+    const Node& node = entry->second;
+    if (node.state.address.port != 0) status.address = node.state.address;
+    status.workload = node.state.workload;
+    status.podTemplate = node.podTemplate;
+    status.upToDate = !demandOf(node, member);
+    status.trouble = node.state.trouble;
+  }
+  if (const Node* node = census.reporting(name); node == nullptr) {
+    status.trouble = {Reason::ReportMissing, "its agent does not report"};
+  } else if (node->state.facts) {
+    status.role = node->facts().role;
+    status.keys = node->facts().keys;
+    status.offset = node->facts().offset;
+  }
+  if (const auto wait = plan.waits.find(name); wait != plan.waits.end()) {
+    status.waiting = Waiting{wait->second};
+    for (const auto& permit : plan.ledger.permits)
+      status.waiting->permitHolders.push_back(permit.node);
+  }
+  return status;
+}
+
+bool isRoutine(Reason wait) {
+  return wait == Reason::AwaitingWorkloadRevision || wait == Reason::ReplicasFirst;
+}
+
+bool awaitsForming(const Census& census) {
+  if (!census.ledger().formed) return !census.serving().empty();
+  return census.bestView() == nullptr && census.ledger().losses.empty() &&
+         std::any_of(census.ledger().members.begin(), census.ledger().members.end(),
+                     [](const auto& entry) { return entry.second.founder; });
+}
+
+std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
+  if (plan.quorumLoss) return {Phase::Degraded, *plan.quorumLoss};
+  if (plan.stall) return {Phase::Stalled, *plan.stall};
+  if (census.situation().settings.paused)
+    return {Phase::Paused, {Reason::Paused, "no node is rolled"}};
+  if (!plan.holds.empty()) {
+    const auto& [holder, cause] = *plan.holds.begin();
+    return {Phase::Rolling, cause.about(holder + " holds the permit")};
+  }
+  if (!plan.clearances.empty()) {
+    return {Phase::Rolling,
+            because(Reason::Restarting, "{} restarts", plan.clearances.begin()->first)};
+  }
+  if (!plan.waits.empty()) {
+    const auto routine = std::find_if(plan.waits.begin(), plan.waits.end(), [](const auto& wait) {
+      return isRoutine(wait.second.reason);
+    });
+    if (routine != plan.waits.end()) return {Phase::Rolling, routine->second};
+    return {Phase::Held, plan.waits.begin()->second.about(plan.waits.begin()->first + " waits")};
+  }
+  if (awaitsForming(census)) {
+    return {Phase::Forming,
+            plan.ledger.formed && plan.divergence ? *plan.divergence : whyNotFormed(census)};
+  }
+  if (plan.divergence) return {Phase::Degraded, *plan.divergence};
+  return {Phase::Converged, {Reason::Converged, "every node is in sync and on its revision"}};
+}
+
+std::optional<Cause> recentLoss(const Situation& situation, const Ledger& ledger) {
+  if (ledger.losses.empty() || situation.wallNow - ledger.losses.back().at > kLossIsNewsFor) {
+    return std::nullopt;
+  }
+  const Loss& loss = ledger.losses.back();
+  return because(Reason::DataLost, "slots {} came back empty on {} at {}", loss.slots.text(),
+                 loss.node, formatTime(loss.at));
+}
+
+Condition condition(std::string type, const std::optional<Cause>& cause) {
+  return {cause.value_or(Cause{Reason::Ok, ""}), std::move(type), cause ? "True" : "False"};
+}
+
+}  // namespace
+
+ClusterStatus describeCluster(const std::string& name, const Situation& situation,
+                              const Plan& plan) {
+  const Census census(situation, plan.ledger);
+  ClusterStatus status{.name = name, .settings = situation.settings, .losses = plan.ledger.losses};
+  std::tie(status.phase, status.why) = judge(census, plan);
+  for (const auto& permit : plan.ledger.permits) {
+    status.permits.push_back({permit, plan.holds.at(permit.node)});
+  }
+
+  Names names;
+  for (const auto& [node, member] : plan.ledger.members) names.insert(node);
+  for (const auto& [node, entry] : situation.nodes) names.insert(node);
+  std::optional<Cause> configFault;
+  for (const auto& node : names) {
+    if (census.reporting(node) == nullptr && !census.belongs(node)) continue;
+    const auto& fault =
+        status.nodes.emplace_back(describeNode(node, census, plan)).workload.configFault;
+    if (fault && !configFault) configFault = fault->about(node);
+  }
+
+  const auto behind =
+      std::count_if(status.nodes.begin(), status.nodes.end(), [&](const auto& node) {
+        return plan.waits.contains(node.name) || plan.holds.contains(node.name);
+      });
+  const Cause pending = because(Reason::AwaitingWorkloadRevision,
+                                "{} of {} nodes have yet to finish", behind, status.nodes.size());
+  // A pause with nothing to hold back is no reason to keep `kubectl wait` waiting.
+  const bool converged = status.phase == Phase::Converged ||
+                         (status.phase == Phase::Paused && behind == 0 && !plan.divergence);
+  status.conditions = {
+      {status.why, "Converged", converged ? "True" : "False"},
+      condition("WorkloadRollPending", behind > 0 ? std::optional(pending) : std::nullopt),
+      condition("Stalled", plan.stall),
+      condition("ConfigRejected", configFault),
+      condition("QuorumLost", plan.quorumLoss),
+      condition("DataLost", recentLoss(situation, plan.ledger)),
+  };
+  return status;
+}
+
+}  // namespace baton

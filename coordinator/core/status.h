@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coordinator/core/plan.h"
+
+// What people and programs are shown of a cluster (docs/api.md).
+namespace baton {
+
+enum class Phase : std::uint8_t {
+  Unknown,
+  Forming,
+  Converged,
+  Rolling,
+  Held,
+  Paused,
+  Stalled,
+  Degraded,
+};
+
+constexpr auto namesOf(Phase /*tag*/) {
+  return enumNames("Unknown", "Forming", "Converged", "Rolling", "Held", "Paused", "Stalled",
+                   "Degraded");
+}
+
+struct Condition : Cause {
+  std::string type;
+  std::string status;  // "True" or "False", as in Kubernetes.
+
+  [[nodiscard]] bool holds() const { return status == "True"; }
+
+  bool operator==(const Condition&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("type", self.type);
+    field("status", self.status);
+    Cause::fields(self, field);
+  }
+};
+
+struct Waiting : Cause {
+  std::string condition = "WorkloadRollPending";
+  std::vector<std::string> permitHolders;
+
+  static void fields(auto& self, auto& field) {
+    field("condition", self.condition);
+    Cause::fields(self, field);
+    field("permitHolders", self.permitHolders);
+  }
+};
+
+struct PermitStatus : Permit {
+  Cause heldBecause;
+
+  static void fields(auto& self, auto& field) {
+    Permit::fields(self, field);
+    field("heldBecause", self.heldBecause);
+  }
+};
+
+struct NodeStatus {
+  std::string name;
+  std::optional<int> shard;
+  SlotSet slots;  // Of its shard.
+  NodeId id;
+  std::optional<Address> address;
+  Role role = Role::Unknown;
+  std::int64_t keys = 0;
+  std::int64_t offset = 0;
+  Workload workload;
+  std::optional<Revisions> podTemplate;
+  bool upToDate = false;
+  std::optional<Cause> trouble;
+  std::optional<Waiting> waiting;
+
+  static void fields(auto& self, auto& field) {
+    field("name", self.name);
+    field("shard", self.shard);
+    field("slots", self.slots);
+    field("id", self.id);
+    field("address", self.address);
+    field("role", self.role);
+    field("keys", self.keys);
+    field("offset", self.offset);
+    Workload::fields(self.workload, field);
+    field("templateRevisions", self.podTemplate);
+    field("upToDate", self.upToDate);
+    field("trouble", self.trouble);
+    field("waiting", self.waiting);
+  }
+};
+
+struct ClusterStatus {
+  std::string name;
+  Phase phase = Phase::Unknown;
+  Cause why;
+  Settings settings;
+  std::vector<Condition> conditions;
+  std::vector<PermitStatus> permits;
+  std::vector<Loss> losses;
+  std::vector<NodeStatus> nodes;
+
+  static void fields(auto& self, auto& field) {
+    field.required("name", self.name);
+    field.required("phase", self.phase);
+    Cause::fields(self.why, field);
+    field("settings", self.settings);
+    field("conditions", self.conditions);
+    field("permits", self.permits);
+    field("losses", self.losses);
+    field("nodes", self.nodes);
+  }
+};
+
+struct ClusterList {
+  std::vector<ClusterStatus> clusters;
+
+  static void fields(auto& self, auto& field) { field.required("clusters", self.clusters); }
+};
+
+ClusterStatus describeCluster(const std::string& name, const Situation& situation,
+                              const Plan& plan);
+
+}  // namespace baton

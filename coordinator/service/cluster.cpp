@@ -1,0 +1,216 @@
+#include "coordinator/service/cluster.h"
+
+#include <algorithm>
+
+#include "common/base/fingerprint.h"
+#include "common/base/log.h"
+#include "common/json/codec.h"
+#include "coordinator/core/demand.h"
+
+namespace baton {
+namespace {
+
+// Agents go back to their resting pace when nothing has come of the faster one for this long.
+constexpr Duration kLongestBusy = 60s;
+
+template <class T>
+std::optional<T> entryFor(const std::map<std::string, T>& byNode, const std::string& node) {
+  const auto found = byNode.find(node);
+  return found == byNode.end() ? std::nullopt : std::optional(found->second);
+}
+
+void logChange(const std::string& cluster, std::string_view what,
+               const std::optional<Cause>& before, const std::optional<Cause>& after) {
+  if (after && (!before || before->reason != after->reason)) {
+    log::error("{}: {}: {}", cluster, what, after->text());
+  }
+  if (before && !after) log::info("{}: no longer {}", cluster, what);
+}
+
+}  // namespace
+
+Cluster::Cluster(std::string name, ClusterRecord record, Platform& platform, Timing timing,
+                 Instant now)
+    : name_(std::move(name)),
+      platform_(platform),
+      situation_{.now = now,
+                 .timing = timing,
+                 .watchedSince = now,
+                 .settings = record.settings,
+                 .ledger = std::move(record.ledger)},
+      // An answer to another coordinator's roll call must not pass for one to this one's.
+      rollCall_(now.time_since_epoch().count() * 1000) {}
+
+Result<bool> Cluster::admit(const Report& report) {
+  if (!sessions_.contains(report.node) && sessions_.size() >= kMaxNodesPerCluster) {
+    return because(Reason::TooLarge, "a cluster has at most {} nodes", kMaxNodesPerCluster);
+  }
+  Session& session = sessions_[report.node];
+  const auto node = situation_.nodes.find(report.node);
+  if (report.session == session.superseded && node != situation_.nodes.end() &&
+      situation_.isFresh(node->second)) {
+    return because(Reason::NameTaken, "another agent reports as node {} of cluster {}", report.node,
+                   name_);
+  }
+  if (report.session != session.id) session = {.id = report.session, .superseded = session.id};
+  if (report.sequence < session.sequence) return false;
+  session.sequence = report.sequence;
+  return true;
+}
+
+Status Cluster::absorb(Report report, const std::string& remoteHost, Instant now) {
+  const auto current = admit(report);
+  if (!current) return current.error();
+  if (!*current) return {};
+
+  Node& node = situation_.nodes[report.node];
+  NodeState& state = report.state;
+  node.hostGuessed = state.address.host.empty();
+  if (node.hostGuessed) state.address.host = remoteHost;
+  const bool wasFresh = node.reportedAt && now - *node.reportedAt <= situation_.timing.staleAfter;
+  news_ = news_ || !wasFresh || report.view || state.isNewsAfter(node.state);
+  adoptView(node, report);
+  if (state.facts) {
+    node.lastRole = state.facts->role;
+    if (!node.state.facts || node.facts().id != state.facts->id) node.identitySince = now;
+  }
+  node.name = report.node;
+  node.shard = report.shard;
+  node.state = std::move(state);
+  node.reportedAt = now;
+  return {};
+}
+
+void Cluster::adoptView(Node& node, Report& report) {
+  const std::string& digest = report.state.viewDigest;
+  if (node.view && digest == node.state.viewDigest) return;
+  node.view = views_[digest].lock();
+  if (!node.view && report.view && !digest.empty()) {
+    std::sort(report.view->begin(), report.view->end(),
+              [](const Peer& a, const Peer& b) { return a.id < b.id; });
+    node.view = std::make_shared<const Topology>(Topology{.nodes = std::move(*report.view)});
+    views_[digest] = node.view;
+  }
+  std::erase_if(views_, [](const auto& entry) { return entry.second.expired(); });
+}
+
+void Cluster::refreshDemands() {
+  for (auto& [name, node] : situation_.nodes) {
+    node.podTemplate = platform_.templateOf(name_, name);
+    const auto demand =
+        demandOf(node, entryFor(situation_.ledger.members, name).value_or(Member{}));
+    const std::string revision = demand ? demand->revision : "";
+    if (std::exchange(demands_[name], revision) != revision) node.behindSince = situation_.now;
+  }
+}
+
+// A node in trouble is left out: its trouble already counts against whatever is being decided.
+bool Cluster::everyoneAnswered() const {
+  return calledAt_ &&
+         std::all_of(situation_.nodes.begin(), situation_.nodes.end(), [&](auto& entry) {
+           const Node& node = entry.second;
+           return !situation_.isFresh(node) || node.state.trouble ||
+                  node.state.rollCall == rollCall_;
+         });
+}
+
+void Cluster::replan(Instant now, WallTime wallNow) {
+  news_ = false;
+  situation_.now = now;
+  situation_.wallNow = std::chrono::floor<std::chrono::seconds>(wallNow);  // As it is stored.
+  refreshDemands();
+  if (calledAt_ && now - *calledAt_ > 2 * situation_.timing.staleAfter) calledAt_.reset();
+  situation_.rollCallAnswered = everyoneAnswered();
+
+  Plan plan = makePlan(situation_);
+  if (!plan.wantsRollCall) {
+    calledAt_.reset();
+  } else if (!calledAt_) {
+    calledAt_ = now;
+    ++rollCall_;
+  }
+  if (!commit(situation_.settings, plan.ledger)) {
+    plan_.clearances.clear();
+    plan_.orders.clear();
+    return;
+  }
+  adopt(std::move(plan));
+}
+
+Status Cluster::commit(const Settings& settings, const Ledger& ledger) {
+  if (settings == situation_.settings && ledger == situation_.ledger && !storeFault_) return {};
+  auto stored = platform_.store(name_, {.settings = settings, .ledger = ledger});
+  const auto fault = stored ? std::nullopt : std::optional(stored.error());
+  logChange(name_, "unable to store the ledger", storeFault_, fault);
+  storeFault_ = fault;
+  if (!stored) return stored;
+  if (ledger.formed && !situation_.ledger.formed) situation_.watchedSince = situation_.now;
+  situation_.settings = settings;
+  situation_.ledger = ledger;
+  busySince_.reset();
+  news_ = true;
+  return stored;
+}
+
+void Cluster::adopt(Plan plan) {
+  for (const auto& [node, why] : plan.decisions) {
+    log::write(why.reason == Reason::DataLost ? log::Level::Error : log::Level::Info,
+               sprint("{}: {}: {}", name_, node, why.text()));
+  }
+  logChange(name_, "stalled", plan_.stall, plan.stall);
+  logChange(name_, "without a quorum", plan_.quorumLoss, plan.quorumLoss);
+  plan_ = std::move(plan);
+
+  const bool active = !plan_.holds.empty() || !plan_.orders.empty() || plan_.divergence;
+  busySince_ = active ? std::optional(busySince_.value_or(situation_.now)) : std::nullopt;
+  for (const auto& [node, clearance] : plan_.clearances) {
+    const bool replaceable =
+        clearance.method == RestartMethod::Replace && situation_.nodes.at(node).state.released;
+    if (replaceable) platform_.replace(name_, node);
+  }
+}
+
+Instructions Cluster::instructionsFor(const std::string& node) const {
+  const Node& known = situation_.nodes.at(node);
+  Instructions instructions{.busy = busySince_ && situation_.now - *busySince_ < kLongestBusy,
+                            .needView = !known.view && !known.state.viewDigest.empty(),
+                            .rollCall = rollCall_,
+                            .clearance = entryFor(plan_.clearances, node),
+                            .orders = entryFor(plan_.orders, node).value_or(std::vector<Order>()),
+                            .lineage = entryFor(plan_.lineages, node)};
+  instructions.digest = Fingerprint().add(json::encode(instructions)).hex();
+  return instructions;
+}
+
+ClusterStatus Cluster::status() const {
+  ClusterStatus status = describeCluster(name_, situation_, plan_);
+  if (storeFault_) {
+    status.phase = Phase::Stalled;
+    status.why = storeFault_->about("nothing is decided until the ledger can be stored");
+  }
+  return status;
+}
+
+Status Cluster::configure(const Settings& settings) {
+  if (auto valid = settings.validate(); !valid) return valid;
+  return commit(settings, situation_.ledger);
+}
+
+Status Cluster::requestRestart(const std::string& node) {
+  Ledger ledger = situation_.ledger;
+  if (!node.empty() && !ledger.members.contains(node)) {
+    return because(Reason::NotFound, "cluster {} has no node {}", name_, node);
+  }
+  const Census census(situation_, situation_.ledger);
+  for (auto& [name, member] : ledger.members) {
+    if (!node.empty() && name != node) continue;
+    if (const Node* known = census.reporting(name)) {
+      member.restartOf = known->state.incarnation;
+    } else if (name == node || census.belongs(name)) {
+      return because(Reason::ReportMissing, "{} does not report, so it cannot be restarted", name);
+    }
+  }
+  return commit(situation_.settings, ledger);
+}
+
+}  // namespace baton

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "coordinator/core/status.h"
+#include "coordinator/platform/platform.h"
+
+namespace baton {
+
+inline constexpr std::size_t kMaxNodesPerCluster = 2000;
+
+// One cluster at run time: takes in reports, plans, stores, and only then gives out instructions.
+// Time is passed in, and the platform is its only way out.
+class Cluster {
+ public:
+  Cluster(std::string name, ClusterRecord record, Platform& platform, Timing timing, Instant now);
+
+  // `remoteHost` is where the report came from.
+  Status absorb(Report report, const std::string& remoteHost, Instant now);
+
+  // Whether anything has happened that replan() has not seen.
+  [[nodiscard]] bool hasNews() const { return news_; }
+  [[nodiscard]] Instant plannedAt() const { return situation_.now; }
+  void replan(Instant now, WallTime wallNow);
+
+  [[nodiscard]] Instructions instructionsFor(const std::string& node) const;
+  [[nodiscard]] ClusterStatus status() const;
+  [[nodiscard]] const Settings& settings() const { return situation_.settings; }
+
+  Status configure(const Settings& settings);
+
+  // Asks for a restart of one node, or of all if `node` is empty.
+  Status requestRestart(const std::string& node);
+
+ private:
+  struct Session {
+    std::string id;
+    std::string superseded;
+    std::int64_t sequence = 0;
+  };
+
+  Result<bool> admit(const Report& report);
+  void adoptView(Node& node, Report& report);
+  void refreshDemands();
+  [[nodiscard]] bool everyoneAnswered() const;
+  Status commit(const Settings& settings, const Ledger& ledger);
+  void adopt(Plan plan);
+
+  std::string name_;
+  Platform& platform_;
+  Situation situation_;
+  Plan plan_;
+  std::optional<Cause> storeFault_;
+  bool news_ = true;
+
+  std::map<std::string, Session> sessions_;
+  std::map<std::string, std::weak_ptr<const Topology>> views_;  // By digest.
+  std::map<std::string, std::string> demands_;                  // The revision each node waits for.
+
+  std::int64_t rollCall_;
+  std::optional<Instant> calledAt_;
+  std::optional<Instant> busySince_;
+};
+
+}  // namespace baton

@@ -1,0 +1,112 @@
+#include "coordinator/service/coordinator.h"
+
+#include <algorithm>
+
+#include "common/protocol/names.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kTick = 100ms;
+constexpr Duration kReplanInterval = 250ms;  // Time passing is news too.
+constexpr Duration kLongestPoll = 2s;        // A poll is also a heartbeat.
+
+Cause closing() {
+  return {Reason::Unavailable, "the coordinator is stopping"};
+}
+
+Status validate(const Report& report) {
+  if (report.format < 1) return because(Reason::BadRequest, "format must be 1 or more");
+  if (report.session.empty()) return because(Reason::BadRequest, "session may not be empty");
+  if (auto valid = checkName("cluster", report.cluster); !valid) return valid;
+  return checkName("node", report.node);
+}
+
+}  // namespace
+
+Coordinator::Coordinator(Loop& loop, Platform& platform,
+                         std::map<std::string, ClusterRecord> records, Timing timing)
+    : platform_(platform), timing_(timing), tick_(loop), soon_(loop) {
+  for (auto& [name, record] : records) advance(add(name, std::move(record)), true);
+  tick_.every(kTick, [this] { turn(); });
+}
+
+Coordinator::Entry& Coordinator::add(const std::string& name, ClusterRecord record) {
+  Cluster cluster(name, std::move(record), platform_, timing_, monotonicNow());
+  return entries_.emplace(name, Entry{std::move(cluster), {}}).first->second;
+}
+
+void Coordinator::submit(Report report, const std::string& remoteHost, const Respond& respond) {
+  if (closed_) return respond(closing());
+  if (const auto valid = validate(report); !valid) return respond(valid.error());
+  const auto known = entries_.find(report.cluster);
+  if (known == entries_.end() && entries_.size() >= kMaxClusters) {
+    return respond(
+        because(Reason::TooLarge, "a coordinator serves at most {} clusters", kMaxClusters));
+  }
+  Entry& entry = known != entries_.end() ? known->second : add(report.cluster, {});
+
+  const Instant now = monotonicNow();
+  Poll poll{report.node, report.seen, now + std::clamp(report.wait, 0ms, kLongestPoll), respond};
+  if (const auto taken = entry.cluster.absorb(std::move(report), remoteHost, now); !taken) {
+    return respond(taken.error());
+  }
+  if (entry.cluster.hasNews()) {
+    // Reports that arrive together are planned for together.
+    soon_.after(0ms, [this] { turn(); });
+  } else if (auto current = entry.cluster.instructionsFor(poll.node);
+             current.digest != poll.seen || poll.deadline <= now) {
+    return respond(std::move(current));
+  }
+  entry.polls.push_back(std::move(poll));
+}
+
+void Coordinator::turn() {
+  const Instant now = monotonicNow();
+  for (auto& [name, entry] : entries_) {
+    advance(entry, entry.cluster.hasNews() || now - entry.cluster.plannedAt() >= kReplanInterval);
+  }
+}
+
+void Coordinator::advance(Entry& entry, bool replan) {
+  const Instant now = monotonicNow();
+  if (replan) entry.cluster.replan(now, wallNow());
+  // What one plan has stored may let the next one go further.
+  if (replan && entry.cluster.hasNews()) entry.cluster.replan(now, wallNow());
+  entry.polls.remove_if([&](const Poll& poll) {
+    if (!replan && poll.deadline > now) return false;
+    auto instructions = entry.cluster.instructionsFor(poll.node);
+    if (instructions.digest == poll.seen && poll.deadline > now) return false;
+    poll.respond(std::move(instructions));
+    return true;
+  });
+}
+
+ClusterList Coordinator::list() const {
+  ClusterList all;
+  for (const auto& [name, entry] : entries_) all.clusters.push_back(entry.cluster.status());
+  return all;
+}
+
+Result<ClusterStatus> Coordinator::apply(const std::string& name,
+                                         const std::function<Status(Cluster&)>& change) {
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) {
+    return because(Reason::NotFound, "no agent has reported a cluster named {}", name);
+  }
+  Entry& entry = found->second;
+  if (const auto changed = change(entry.cluster); !changed) return changed.error();
+  advance(entry, entry.cluster.hasNews());
+  return entry.cluster.status();
+}
+
+void Coordinator::close() {
+  closed_ = true;
+  tick_.cancel();
+  soon_.cancel();
+  for (auto& [name, entry] : entries_) {
+    for (const auto& poll : std::exchange(entry.polls, {})) poll.respond(closing());
+  }
+}
+
+}  // namespace baton

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <string>
+
+#include "common/loop/loop.h"
+#include "coordinator/service/cluster.h"
+
+namespace baton {
+
+inline constexpr std::size_t kMaxClusters = 1000;
+
+// All clusters, and the long polls that wait on them. Everything here belongs to the loop's thread.
+class Coordinator {
+ public:
+  using Respond = std::function<void(Result<Instructions>)>;
+
+  Coordinator(Loop& loop, Platform& platform, std::map<std::string, ClusterRecord> records,
+              Timing timing);
+
+  // Calls `respond` once: when the node's instructions change, or its wait is over.
+  void submit(Report report, const std::string& remoteHost, const Respond& respond);
+
+  [[nodiscard]] ClusterList list() const;
+
+  // Runs `change` on the cluster and returns its status afterwards.
+  Result<ClusterStatus> apply(const std::string& name,
+                              const std::function<Status(Cluster&)>& change);
+
+  // Fails every poll, now and from now on.
+  void close();
+
+ private:
+  struct Poll {
+    std::string node;
+    std::string seen;
+    Instant deadline;
+    Respond respond;
+  };
+
+  struct Entry {
+    Cluster cluster;
+    std::list<Poll> polls;
+  };
+
+  Entry& add(const std::string& name, ClusterRecord record);
+  void turn();
+  static void advance(Entry& entry, bool replan);
+
+  Platform& platform_;
+  Timing timing_;
+  std::map<std::string, Entry> entries_;
+  bool closed_ = false;
+  Timer tick_;
+  Timer soon_;
+};
+
+}  // namespace baton

@@ -1,0 +1,49 @@
+#include "coordinator/service/metrics.h"
+
+#include <algorithm>
+
+#include "common/base/metrics.h"
+
+namespace baton {
+
+std::string coordinatorMetrics(const ClusterList& list, WallTime now) {
+  MetricsPage page;
+  page.gauge("baton_coordinator_info", "The version of Baton.")
+      .sample(1, {{"version", BATON_VERSION}});
+
+  const auto perCluster = [&](std::string_view name, std::string_view help, const auto& measure) {
+    page.gauge(name, help);
+    for (const auto& cluster : list.clusters)
+      page.sample(measure(cluster), {{"cluster", cluster.name}});
+  };
+  perCluster("baton_nodes", "Nodes in the cluster.", [](const auto& c) { return c.nodes.size(); });
+  perCluster("baton_nodes_waiting", "Nodes that wait for a permit.", [](const auto& cluster) {
+    return std::count_if(cluster.nodes.begin(), cluster.nodes.end(),
+                         [](const NodeStatus& node) { return node.waiting.has_value(); });
+  });
+  perCluster("baton_permits", "Permits that are out.",
+             [](const auto& c) { return c.permits.size(); });
+  perCluster("baton_permit_age_seconds", "Age of the oldest permit, or 0.",
+             [&](const auto& cluster) {
+               WallTime oldest = now;
+               for (const auto& permit : cluster.permits)
+                 oldest = std::min(oldest, permit.grantedAt);
+               return (now - oldest) / 1s;
+             });
+
+  page.gauge("baton_cluster_phase", "1 for the phase that the cluster is in.");
+  for (const auto& cluster : list.clusters) {
+    for (const auto phase : namesOf(Phase{})) {
+      page.sample(phase == nameOf(cluster.phase), {{"cluster", cluster.name}, {"phase", phase}});
+    }
+  }
+  page.gauge("baton_cluster_condition", "1 for each condition that holds.");
+  for (const auto& cluster : list.clusters) {
+    for (const auto& condition : cluster.conditions) {
+      page.sample(condition.holds(), {{"cluster", cluster.name}, {"condition", condition.type}});
+    }
+  }
+  return page.text();
+}
+
+}  // namespace baton

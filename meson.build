@@ -1,0 +1,56 @@
+project(
+  'valkey-baton',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'werror=true', 'optimization=2', 'debug=false'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-DBATON_VERSION="@0@"'.format(meson.project_version()),
+  '-D_GLIBCXX_ASSERTIONS',
+  '-Wconversion',
+  '-Wshadow',
+  # Designated initialisers leave out the members that have defaults.
+  '-Wno-missing-field-initializers',
+  '-ffunction-sections',
+  '-fdata-sections',
+  language: 'cpp',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
+
+root = include_directories('.')
+threads = dependency('threads')
+libuv = dependency('libuv', include_type: 'system')
+hiredis = dependency('hiredis', include_type: 'system')
+rapidjson = dependency('RapidJSON', include_type: 'system')
+httplib = dependency('cpp-httplib', include_type: 'system')
+openssl = dependency('openssl', include_type: 'system')
+cli11 = dependency('CLI11', include_type: 'system')
+# Only spdlog's headers are used (see common/base/log.cpp), so none of its link or compile flags.
+spdlog = declare_dependency(
+  dependencies: dependency('spdlog').partial_dependency(includes: true),
+  compile_args: '-DSPDLOG_FMT_EXTERNAL',
+)
+
+subdir('common')
+subdir('agent')
+subdir('coordinator')
+
+# Declared here so that all four land at the top of the build folder.
+launcher = executable(
+  'baton-launcher',
+  'agent/launcher/main.cpp',
+  dependencies: [launcher_core, launcher_linkage],
+  install: true,
+)
+agent = executable('baton-agent', 'agent/main.cpp', dependencies: agent_core, install: true)
+coordinator = executable(
+  'baton-coordinator',
+  'coordinator/main.cpp',
+  dependencies: coordinator_core,
+  install: true,
+)
+cli = executable('baton', cli_sources, dependencies: network, install: true)

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Runs Catch2 test cases, each in a process of its own, and counts them. Sourced by scripts/test.
+
+# list_cases PROGRAM [FILTER...]
+list_cases() {
+    # Catch2 2 has the first spelling, and exits with the count; Catch2 3 has the second.
+    if "$1" --help | grep -q list-test-names-only; then
+        "$@" --list-test-names-only || true
+    else
+        "$@" --list-tests --verbosity quiet
+    fi
+}
+
+# run_case RESULTS PROGRAM NAME: appends "passed", "failed" or "skipped" to the file RESULTS.
+run_case() {
+    local results=$1 program=$2 name=$3 output status=0 started=$SECONDS
+    output=$(timeout --kill-after 10 300 "$program" "${name//,/\\,}" --warn NoAssertions 2>&1) ||
+        status=$?
+    if ((status == 77)); then
+        echo skipped >>"$results"
+        printf 'SKIP  %s: %s\n' "$name" "$(sed -n 's/^skipped: //p' <<<"$output")"
+    elif ((status == 0)) && [[ $output == *'All tests passed'* ]]; then
+        echo passed >>"$results"
+        printf 'ok    %s (%d s)\n' "$name" $((SECONDS - started))
+    else
+        echo failed >>"$results"
+        printf 'FAIL  %s (exit %d)\n%s\n' "$name" "$status" "$output"
+    fi
+}
+export -f run_case
+
+# run_cases RESULTS JOBS PROGRAM [FILTER...]
+run_cases() {
+    local results=$1 jobs=$2 program=$3
+    shift 2
+    list_cases "$@" | xargs -r -d '\n' -n 1 -P "$jobs" bash -c 'run_case "$@"' - "$results" "$program"
+}
+
+# summarise RESULTS: prints the closing line, and fails if a case failed or none ran.
+summarise() {
+    local passed failed skipped
+    passed=$(grep -c passed "$1" || true)
+    failed=$(grep -c failed "$1" || true)
+    skipped=$(grep -c skipped "$1" || true)
+    if ((skipped > 0)); then
+        echo "$passed passed, $failed failed, $skipped skipped"
+    else
+        echo "$passed passed, $failed failed"
+    fi
+    ((failed == 0 && passed > 0))
+}

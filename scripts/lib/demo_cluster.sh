@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# A local cluster of six nodes under Baton, in the folder $work. Sourced by scripts/demo.
+# shellcheck disable=SC2154 # The caller sets $work.
+
+nodes=(0 1 2 3 4 5)
+declare -A pids # Of everything that is running, by name.
+
+port_is_free() { ! (: </dev/tcp/127.0.0.1/"$1") 2>/dev/null; }
+
+# Sets $base. Valkey gets base+N and the bus port above it, agents base+10+N, the coordinator base+20.
+choose_ports() {
+    local port
+    for ((base = 7400; base < 9000; base += 100)); do
+        for port in $(seq "$base" $((base + 20))) $(seq $((base + 10000)) $((base + 10005))); do
+            port_is_free "$port" || continue 2
+        done
+        export BATON_COORDINATOR=http://127.0.0.1:$((base + 20))
+        return
+    done
+    die "found no free ports between 7400 and 9000"
+}
+
+agent_url() { echo "http://127.0.0.1:$((base + 10 + $1))"; }
+
+# spawn NAME COMMAND...: in a session of its own, so that Ctrl-C leaves the stopping to us.
+spawn() {
+    local name=$1
+    shift
+    setsid "$@" >>"$work/$name.log" 2>&1 </dev/null &
+    pids[$name]=$!
+}
+
+# stop SIGNAL NAME...: and waits for them.
+stop() {
+    local signal=$1 name
+    shift
+    for name; do kill -s "$signal" "${pids[$name]}" 2>/dev/null || true; done
+    for name; do
+        wait "${pids[$name]}" 2>/dev/null || true
+        unset "pids[$name]"
+    done
+}
+
+# use_binary SERVER NODE...
+use_binary() {
+    local server=$1 n
+    shift
+    for n; do ln -sfn "$server" "$work/node-$n/valkey-server"; done
+}
+
+start_launcher() {
+    local dir=$work/node-$1
+    spawn "launcher-$1" build/baton-launcher run --run-dir "$dir/run" -- \
+        "$dir/valkey-server" "$work/valkey.conf" --port $((base + $1)) --dir "$dir"
+}
+
+start_cluster() {
+    local server=$1 n
+    choose_ports
+    printf '%s\n' 'bind 127.0.0.1' 'cluster-enabled yes' 'cluster-node-timeout 2000' \
+        >"$work/valkey.conf"
+    spawn coordinator build/baton-coordinator --listen "${BATON_COORDINATOR#http://}" \
+        --state-dir "$work/state"
+    for n in "${nodes[@]}"; do
+        mkdir "$work/node-$n"
+        use_binary "$server" "$n"
+        start_launcher "$n"
+        spawn "agent-$n" build/baton-agent --run-dir "$work/node-$n/run" --cluster demo \
+            --node "node-$n" --shard $((n / 2)) --listen "127.0.0.1:$((base + 10 + n))"
+    done
+    await "the agents to report" status_is '.nodes | length == 6'
+    build/baton set demo --bootstrap-shards 3 --bootstrap-replicas 1 >/dev/null
+    await "the cluster to form" status_is '.phase == "Converged"'
+    # A primary refuses writes for its first two seconds.
+    await "the cluster to take writes" takes_writes
+}
+
+takes_writes() { build/baton verify "127.0.0.1:$base" --duration 20ms >/dev/null 2>&1; }
+
+status() { curl -fs --noproxy '*' "$BATON_COORDINATOR/v1/clusters/demo"; }
+
+status_is() { [[ $(status | jq "$1") == true ]]; }
+
+# await WHAT COMMAND...
+await() {
+    local what=$1 deadline=$((SECONDS + 60))
+    shift
+    until "$@"; do
+        if ((SECONDS > deadline)); then
+            build/baton status >&2 || tail -n 5 "$work"/*.log >&2
+            die "gave up waiting for $what"
+        fi
+        sleep 0.05
+    done
+}
