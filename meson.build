@@ -54,3 +54,5 @@ coordinator = executable(
   install: true,
 )
 cli = executable('baton', cli_sources, dependencies: network, install: true)
+
+subdir('tests')

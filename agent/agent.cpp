@@ -121,6 +121,9 @@ NodeState Agent::describe(const Vitals& vitals) const {
   if (terminating_ && !state.trouble) state.trouble = {Reason::Stopping, "the agent is stopping"};
   const auto& launcher = launcher_.state();
   if (!launcher) return state;
+  // Each new attempt at a start that keeps failing would otherwise look like progress.
+  if (launcher->failure && !vitals.latest && launcher_.connected())
+    state.trouble = launcher->failure;
   state.address = launcher->endpoint.announced;
   state.incarnation = launcher->incarnation;
   state.workload = launcher->workload;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
+
 namespace baton {
 namespace {
 
@@ -31,6 +33,8 @@ Commands meet(const Order& order, const Observation& self, const Views& views) {
   if (target == nullptr) return views.silenceOf(order.target.id);
   const Peer* known = self.topology.find(order.target.id);
   if (known != nullptr && known->address == order.target.address) return {};
+  // Two meetings that cross leave a handshake behind until it times out.
+  if (isAmong(order.target.address, self.topology.handshakes)) return {};
   // The cluster would take a stranger's slots from it, and it would then delete those keys.
   if (self.alone() && self.keys > 0 && target->topology.find(self.id()) == nullptr) {
     return because(Reason::NodeHoldsData, "this node holds {} keys of its own", self.keys);
@@ -105,7 +109,7 @@ Commands adopt(const Order& order, const Observation& self, const Views& views) 
   // The claim must carry a higher epoch than the dead owner's. Only a node that knows no other can
   // be given one, and only once; any other has to take the next.
   const Command add = slotCommand("ADDSLOTSRANGE", order.slots);
-  if (self.alone() && self.topology.handshakes == 0 && self.epoch == 0) {
+  if (self.alone() && self.topology.handshakes.empty() && self.epoch == 0) {
     return {{{"CLUSTER", "SET-CONFIG-EPOCH", std::to_string(order.epoch)}, add}};
   }
   if (self.alone() && self.epoch >= order.epoch) return {{add}};

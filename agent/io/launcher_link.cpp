@@ -51,7 +51,10 @@ void LauncherLink::answer(const std::string& question, AgentMessage::Verb verb,
 }
 
 void LauncherLink::request(AgentMessage::Verb verb) {
-  if (connected_) channel_->send({.verb = verb, .incarnation = state_->incarnation});
+  if (!connected_) return;
+  channel_->send({.verb = verb,
+                  .incarnation = state_->incarnation,
+                  .revision = state_->workload.revisions.desired});
 }
 
 }  // namespace baton

@@ -136,9 +136,9 @@ void Supervisor::onRequest(const AgentMessage& request) {
     failure_.reset();
     publish();
   } else if (request.verb == AgentMessage::Verb::Restart) {
-    // The files may have changed for the worse since the permit was asked for.
+    // The files may have changed again since the permit was asked for.
     refresh();
-    if (obstacleTo(desired_, &current_)) return publish();
+    if (obstacleTo(desired_, &current_) || desired_->revision != request.revision) return publish();
     log::info("restarting the server in place, from revision {} to {}", current_.revision,
               desired_->revision);
     onTrial_ = true;

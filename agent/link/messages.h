@@ -142,7 +142,7 @@ struct AgentMessage {
     Refuse,
     // About `incarnation`:
     Serving,  // It has started and loaded its data.
-    Restart,
+    Restart,  // Into `revision`, and no other.
   };
   friend constexpr auto namesOf(Verb /*tag*/) {
     return enumNames("unknown", "working", "proceed", "keepCopy", "witness", "refuse", "serving",
@@ -152,12 +152,14 @@ struct AgentMessage {
   Verb verb = Verb::Unknown;
   std::int64_t question = 0;
   std::string incarnation;
+  std::string revision;
   Cause cause;
 
   static void fields(auto& self, auto& field) {
     field.required("verb", self.verb);
     field("question", self.question);
     field("incarnation", self.incarnation);
+    field("revision", self.revision);
     field("cause", self.cause);
   }
 };

@@ -30,15 +30,15 @@ bool readLine(std::string_view line, bool tls, Topology& topology) {
   if (words.size() < 8) return false;
   const auto flags = split(words[2], ',');
   const auto flagged = [&](std::string_view flag) { return isAmong(flag, flags); };
-  if (flagged("handshake")) {
-    ++topology.handshakes;
-    return true;
-  }
 
   Peer peer;
   const auto id = NodeId::parse(words[0]);
   const auto primaryId = NodeId::parse(words[3] == "-" ? "" : words[3]);
   if (!id || !primaryId || !readAddress(words[1], tls, peer)) return false;
+  if (flagged("handshake")) {
+    topology.handshakes.push_back(peer.address);
+    return true;
+  }
   peer.id = *id;
   peer.primaryId = *primaryId;
   peer.replica = flagged("slave");

@@ -70,8 +70,8 @@ struct Peer : Contact {
 // The cluster as one node sees it.
 struct Topology {
   NodeId selfId;
-  std::vector<Peer> nodes;  // Sorted by id. The node itself is among them.
-  int handshakes = 0;       // Nodes being met, which have no real id yet.
+  std::vector<Peer> nodes;          // Sorted by id. The node itself is among them.
+  std::vector<Address> handshakes;  // Nodes being met, which have no real id yet.
 
   [[nodiscard]] const Peer* find(const NodeId& id) const;
   [[nodiscard]] const Peer* self() const { return find(selfId); }

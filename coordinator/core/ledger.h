@@ -55,7 +55,7 @@ struct Member {
   SlotSet slots;                  // Of the shard that it belongs to.
   bool joined = false;            // This identity has taken its place.
   bool founder = false;           // It is to take `slots` itself, as nobody has them.
-  bool hadKeys = false;
+
   std::string emptiedIn;  // The incarnation whose empty start has been accounted for.
   std::string restartOf;  // An incarnation that someone has asked to end.
 
@@ -68,7 +68,7 @@ struct Member {
     field.required("slots", self.slots);
     field.required("joined", self.joined);
     field("founder", self.founder);
-    field("hadKeys", self.hadKeys);
+
     field("emptiedIn", self.emptiedIn);
     field("restartOf", self.restartOf);
   }

@@ -73,9 +73,13 @@ void introduce(const Node& node, const Census& census, Plan& plan) {
   for (const Node* other : census.serving()) {
     if (other == &node || !hasPlace(*other, census)) continue;
     const Cause why = because(Reason::Rejoining, "{} joins the cluster", node.name);
+    const bool known = other->view->find(node.facts().id) != nullptr;
     if (node.view->find(other->facts().id) == nullptr) {
-      order(plan, node, Order::Kind::Meet, other->contact(), why);
-    } else if (other->view->find(node.facts().id) == nullptr) {
+      // Of two newcomers that could meet each other, one does.
+      const bool theirs = !known && !census.member(other->name).joined && hasPlace(node, census) &&
+                          other->name < node.name;
+      if (!theirs) order(plan, node, Order::Kind::Meet, other->contact(), why);
+    } else if (!known) {
       order(plan, *other, Order::Kind::Meet, node.contact(), why);
     }
   }

@@ -61,17 +61,12 @@ void noteShard(const Node& node, const Census& census, Plan& plan) {
 
 void noteEmptyStart(const Node& node, const Census& census, Plan& plan) {
   Member& member = plan.ledger.members.at(node.name);
-  if (node.state.emptied && member.emptiedIn != node.state.incarnation) {
-    member.emptiedIn = node.state.incarnation;
-    if (member.hadKeys) {
-      plan.ledger.recordLoss({node.name, member.slots, census.situation().wallNow});
-      plan.decisions.push_back(
-          {node.name, because(Reason::DataLost, "started empty as the primary of slots {}",
-                              member.slots.text())});
-    }
-  }
-  // Keys that arrive before the node can say whether it was emptied do not count yet.
-  if (node.facts().keys > 0 && (node.facts().synced || member.hadKeys)) member.hadKeys = true;
+  if (!node.state.emptied || member.emptiedIn == node.state.incarnation) return;
+  member.emptiedIn = node.state.incarnation;
+  plan.ledger.recordLoss({node.name, member.slots, census.situation().wallNow});
+  plan.decisions.push_back(
+      {node.name,
+       because(Reason::DataLost, "started empty as the primary of slots {}", member.slots.text())});
 }
 
 bool hasLeft(const std::string& name, const Member& member, const Census& census) {

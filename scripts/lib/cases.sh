@@ -14,7 +14,7 @@ list_cases() {
 # run_case RESULTS PROGRAM NAME: appends "passed", "failed" or "skipped" to the file RESULTS.
 run_case() {
     local results=$1 program=$2 name=$3 output status=0 started=$SECONDS
-    output=$(timeout --kill-after 10 300 "$program" "${name//,/\\,}" --warn NoAssertions 2>&1) ||
+    output=$(timeout --kill-after 10 300 "$program" "${name//,/\\,}" 2>&1) ||
         status=$?
     if ((status == 77)); then
         echo skipped >>"$results"

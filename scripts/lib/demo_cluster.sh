@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# A local cluster of six nodes under Baton, in the folder $work. Sourced by scripts/demo.
-# shellcheck disable=SC2154 # The caller sets $work.
+# A local cluster of six nodes under Baton, in the folder $work. Sourced by the demo and the
+# benchmarks.
 
 nodes=(0 1 2 3 4 5)
 declare -A pids # Of everything that is running, by name.
@@ -54,6 +54,11 @@ start_launcher() {
         "$dir/valkey-server" "$work/valkey.conf" --port $((base + $1)) --dir "$dir"
 }
 
+start_agent() {
+    spawn "agent-$1" build/baton-agent --run-dir "$work/node-$1/run" --cluster demo \
+        --node "node-$1" --shard $(($1 / 2)) --listen "127.0.0.1:$((base + 10 + $1))"
+}
+
 start_cluster() {
     local server=$1 n
     choose_ports
@@ -65,8 +70,7 @@ start_cluster() {
         mkdir "$work/node-$n"
         use_binary "$server" "$n"
         start_launcher "$n"
-        spawn "agent-$n" build/baton-agent --run-dir "$work/node-$n/run" --cluster demo \
-            --node "node-$n" --shard $((n / 2)) --listen "127.0.0.1:$((base + 10 + n))"
+        start_agent "$n"
     done
     await "the agents to report" status_is '.nodes | length == 6'
     build/baton set demo --bootstrap-shards 3 --bootstrap-replicas 1 >/dev/null
@@ -92,4 +96,36 @@ await() {
         fi
         sleep 0.05
     done
+}
+
+start_load() {
+    rm -f "$work/verify.log"
+    spawn verify build/baton verify "127.0.0.1:$base" --rate 500 --duration 0
+    await "the writes to begin" grep -qs 'writing to' "$work/verify.log"
+}
+
+# Returns the load's verdict, and leaves its figures in $work/verify.log.
+finish_load() {
+    local pid=${pids[verify]}
+    unset 'pids[verify]'
+    kill -TERM "$pid"
+    wait "$pid"
+}
+
+clean_up() {
+    trap '' INT TERM HUP PIPE
+    # Without their agents the launchers stop at once, with no handoffs.
+    local name others=()
+    for name in "${!pids[@]}"; do [[ $name == launcher-* ]] || others+=("$name"); done
+    stop KILL "${others[@]}" 2>/dev/null
+    stop TERM "${!pids[@]}"
+    rm -rf "$work"
+}
+
+# Sets $work. It goes, with every process, however the script ends.
+make_work_folder() {
+    work=$(mktemp -d -t baton-demo.XXXXXX)
+    trap clean_up EXIT
+    trap 'exit 130' INT
+    trap 'exit 143' TERM HUP PIPE
 }

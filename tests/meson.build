@@ -1,0 +1,62 @@
+catch2 = dependency('catch2', include_type: 'system', required: get_option('tests'))
+if not catch2.found()
+  subdir_done()
+endif
+
+# Tests are far more often compiled than they are slow.
+quick = ['optimization=0']
+
+support = declare_dependency(
+  dependencies: [catch2, network],
+  link_with: static_library(
+    'support',
+    'support/cluster.cpp',
+    'support/load.cpp',
+    'support/main.cpp',
+    'support/node.cpp',
+    'support/process.cpp',
+    'support/sandbox.cpp',
+    'support/watcher.cpp',
+    cpp_args: [
+      '-DBUILD_DIR="@0@"'.format(meson.project_build_root()),
+      '-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
+    ],
+    dependencies: [catch2, network],
+    override_options: quick,
+  ),
+)
+
+unit_tests = executable(
+  'unit-tests',
+  'unit/base_test.cpp',
+  'unit/config_test.cpp',
+  'unit/handoff_test.cpp',
+  'unit/health_test.cpp',
+  'unit/model.cpp',
+  'unit/orders_test.cpp',
+  'unit/stored_formats_test.cpp',
+  'unit/succession_test.cpp',
+  'unit/transcript_test.cpp',
+  'unit/valkey_test.cpp',
+  dependencies: [support, agent_core, coordinator_core, launcher_core],
+  override_options: quick,
+)
+
+process_tests = executable(
+  'process-tests',
+  'process/access_test.cpp',
+  'process/bad_input_test.cpp',
+  'process/coordinator_test.cpp',
+  'process/guard_test.cpp',
+  'process/handoff_test.cpp',
+  'process/health_test.cpp',
+  'process/launcher_test.cpp',
+  'process/membership_test.cpp',
+  'process/render_test.cpp',
+  'process/roll_test.cpp',
+  dependencies: support,
+  override_options: quick,
+)
+
+test('unit', unit_tests)
+test('process', process_tests, depends: [agent, cli, coordinator, launcher], timeout: 0)

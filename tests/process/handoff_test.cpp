@@ -1,0 +1,160 @@
+#include <csignal>
+
+#include "tests/support/catch.h"
+#include "tests/support/cluster.h"
+#include "tests/support/load.h"
+#include "tests/support/watcher.h"
+
+namespace baton::test {
+namespace {
+
+void stopsWithoutAFailedWrite(const std::string& release, int shards) {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = shards, .release = release});
+  cluster.coordinator.reset();
+  Load load(sandbox, cluster[1]);
+  REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
+  REQUIRE(cluster[1].isPrimary());
+  REQUIRE_MENTIONS(cluster[0].launcherLog(), "HandedOff");
+  cluster[0].startLauncher();
+  cluster.awaitWhole();
+  load.requireClean();
+  cluster.requireSeedKeys();
+}
+
+TEST_CASE("SIGTERM hands off in a cluster of one shard, with no coordinator", "[handoff]") {
+  stopsWithoutAFailedWrite("9.0", 1);
+}
+
+TEST_CASE("SIGTERM hands off in a cluster of two shards, with no coordinator", "[handoff]") {
+  stopsWithoutAFailedWrite("9.1", 2);
+}
+
+TEST_CASE("SIGTERM hands off on 8.0, with no coordinator", "[handoff]") {
+  stopsWithoutAFailedWrite("8.0", 3);
+}
+
+TEST_CASE("SIGTERM to the agent hands off and leaves the server running", "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1});
+  const pid_t server = cluster[0].serverPid();
+  Load load(sandbox, cluster[0]);
+  REQUIRE(cluster[0].agent->stop(SIGTERM) == 0);
+  REQUIRE(cluster[1].isPrimary());
+  REQUIRE(cluster[0].serverPid() == server);
+  load.requireClean();
+}
+
+TEST_CASE("signals to the launcher and the agent together make one handoff", "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1});
+  Load load(sandbox, cluster[1]);
+  for (auto* process : {&cluster[0].launcher, &cluster[0].agent, &cluster[0].launcher}) {
+    (*process)->signal(SIGTERM);
+  }
+  REQUIRE(cluster[0].launcher->wait() == 0);
+  REQUIRE(cluster[0].agent->wait() == 0);
+  REQUIRE(cluster[1].info("cmdstat_cluster|failover").starts_with("calls=1,"));
+  load.requireClean();
+}
+
+TEST_CASE("a frozen replica is passed over for one that answers", "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1, .replicas = 2});
+  const int frozen = GENERATE(1, 2);
+  cluster[frozen].signalServer(SIGSTOP);
+  Load load(sandbox, cluster[0]);
+  REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
+  REQUIRE(cluster[3 - frozen].isPrimary());
+  load.requireClean();
+}
+
+TEST_CASE("a handoff waits for a replica that is still in its first sync", "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1, .config = "save \"\""});
+  slowSnapshots(cluster[0], 20ms);
+  cluster[1].destroy();
+  std::remove(cluster[1].dataPath("dump.rdb").c_str());
+  cluster[1].start();
+  cluster[1].awaitProbe("/readyz", "AwaitingFirstSync");
+
+  Load load(sandbox, cluster[0], {}, {"BATON_RATE=10"});
+  REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
+  REQUIRE(cluster[1].isPrimary());
+  REQUIRE(cluster[1].info("cmdstat_cluster|failover").starts_with("calls=1,"));
+  load.requireClean();
+  REQUIRE(cluster[1].keys() == 100);
+}
+
+TEST_CASE("a node with nothing to hand off, or nobody to take it, does not wait", "[handoff]") {
+  Sandbox sandbox;
+  // The test gives up long before this deadline.
+  Cluster cluster(sandbox, {.shards = 1, .customise = [](Node& node) {
+                              node.launcherFlags = {"--handoff-timeout", "10m"};
+                            }});
+  REQUIRE(cluster[1].launcher->stop(SIGTERM) == 0);
+  REQUIRE_MENTIONS(cluster[1].launcherLog(), "NotPrimary");
+  REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
+  REQUIRE_MENTIONS(cluster[0].launcherLog(), "ConnectionRefused: replica");
+}
+
+TEST_CASE("a primary whose only replica is frozen stops at the deadline", "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(
+      sandbox, {.shards = 1,
+                .config = "cluster-node-timeout 60000\nshutdown-timeout 0",
+                .customise = [](Node& node) { node.launcherFlags = {"--handoff-timeout", "2s"}; }});
+  cluster[1].signalServer(SIGSTOP);
+  REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
+  REQUIRE_MENTIONS(cluster[0].agentLog(), "no handoff: Unresponsive: replica");
+}
+
+void primariesStopTogether(const std::string& release, int shards, bool withCoordinator) {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = shards, .release = release});
+  if (!withCoordinator) cluster.coordinator.reset();
+  Watcher watcher(cluster);
+  Load load(sandbox, cluster[1]);
+  for (int shard = 0; shard < shards; ++shard) cluster[2 * shard].launcher->signal(SIGTERM);
+  for (int shard = 0; shard < shards; ++shard) {
+    REQUIRE(cluster[2 * shard].launcher->wait() == 0);
+    const Node& successor = cluster[(2 * shard) + 1];
+    REQUIRE(successor.isPrimary());
+    // An election that collided with another would have had to be repeated.
+    REQUIRE(successor.info("cmdstat_cluster|failover").starts_with("calls=1,"));
+  }
+  load.requireClean();
+  REQUIRE(watcher.finish().harm == Words{});
+}
+
+TEST_CASE("every primary stopped at once hands off in turn", "[handoff][together]") {
+  primariesStopTogether("9.0", 3, true);
+}
+
+TEST_CASE("primaries take turns with no coordinator", "[handoff][together]") {
+  primariesStopTogether("9.1", 2, false);
+}
+
+TEST_CASE("primaries take turns on 8.0", "[handoff][together]") {
+  primariesStopTogether("8.0", 3, false);
+}
+
+TEST_CASE("every node stopped at once saves, and the cluster starts again", "[handoff][together]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.customise = [](Node& node) {
+                    node.launcherFlags = {"--handoff-timeout", "10m"};
+                  }});
+  Load load(sandbox, cluster[0]);
+  for (auto& node : cluster.nodes) node.launcher->signal(SIGTERM);
+  for (auto& node : cluster.nodes) {
+    REQUIRE(node.launcher->wait() == 0);
+    REQUIRE_MENTIONS(sandbox.read(node.name + ".server.log"), "Saving the final RDB snapshot");
+  }
+  for (auto& node : cluster.nodes) node.startLauncher();
+  cluster.awaitWhole();
+  REQUIRE(load.finish().lost == 0);
+  cluster.requireSeedKeys();
+}
+
+}  // namespace
+}  // namespace baton::test

@@ -1,0 +1,168 @@
+#include "tests/support/cluster.h"
+
+#include "tests/support/catch.h"
+
+namespace baton::test {
+
+Cluster::Cluster(Sandbox& sandbox, ClusterShape shape)
+    : coordinatorAddress{"127.0.0.1", sandbox.port()}, sandbox_(sandbox), shape_(std::move(shape)) {
+  addConfig("bind 127.0.0.1\ncluster-enabled yes\ncluster-node-timeout 2000\n" + shape_.config);
+  startCoordinator();
+  const int size = shape_.replicas + 1;
+  for (int i = 0; i < shape_.shards * size; ++i) {
+    Node& node = nodes.emplace_back(sandbox, sprint("node-{}", i), valkey(shape_.release),
+                                    sandbox.path("valkey.conf"));
+    node.coordinatorUrl = "http://" + coordinatorAddress.text();
+    if (shape_.numberShards) node.agentFlags = {"--shard", std::to_string(i / size)};
+    if (shape_.customise) shape_.customise(node);
+    node.start();
+  }
+  await("every node reports", [&](const auto& now) {
+    return std::count_if(now.nodes.begin(), now.nodes.end(),
+                         [](const auto& node) { return !node.id.empty(); }) == std::ssize(nodes);
+  });
+  if (shape_.form) form();
+}
+
+void Cluster::startCoordinator() {
+  const std::string log = sandbox_.path("coordinator.log");
+  coordinator = std::make_unique<Process>(
+      Words{program("baton-coordinator"), "--listen", coordinatorAddress.text(), "--state-dir",
+            sandbox_.path("state")} +
+          coordinatorFlags,
+      log, log);
+  eventually("the coordinator listens",
+             [&] { return fetch(coordinatorAddress, "/readyz").status == 200; });
+}
+
+void Cluster::form() {
+  REQUIRE(baton({"set", "test", "--bootstrap-shards", std::to_string(shape_.shards),
+                 "--bootstrap-replicas", std::to_string(shape_.replicas)})
+              .status == 0);
+  awaitWhole();
+  for (int shard = 0; shard < shape_.shards && shape_.keysPerShard > 0; ++shard) {
+    (*this)[shard * (shape_.replicas + 1)].call(seedCommand("MSET", shard));
+  }
+  requireSeedKeys();
+}
+
+Command Cluster::seedCommand(const std::string& verb, int shard) const {
+  const SlotSet slots = SlotSet::share(shard, shape_.shards);
+  int tag = 0;
+  for (SlotSet one;; one = {}, ++tag) {
+    const int slot = slotOfKey(std::to_string(tag));
+    one.add({slot, slot});
+    if (one.overlaps(slots)) break;
+  }
+  Command command{verb};
+  for (int i = 0; i < shape_.keysPerShard; ++i) {
+    command.push_back(sprint("seed:{{{}}}:{}", tag, i));
+    if (verb == "MSET") command.push_back("value");
+  }
+  return command;
+}
+
+void Cluster::requireSeedKeys(const std::vector<int>& lostShards) {
+  for (int i = 0; i < std::ssize(nodes) && shape_.keysPerShard > 0; ++i) {
+    const int shard = i / (shape_.replicas + 1);
+    const std::int64_t expected = isAmong(shard, lostShards) ? 0 : shape_.keysPerShard;
+    eventually(
+        sprint("{} holds {} seed keys", (*this)[i].name, expected),
+        [&] {
+          const auto reply = (*this)[i].ask({"KEYS", "seed:*"});
+          return reply && !reply->isError() && std::ssize(reply->elements) == expected;
+        },
+        10s);
+  }
+}
+
+Outcome Cluster::baton(const Words& arguments) const {
+  return run(sandbox_, Words{program("baton")} + arguments +
+                           Words{"--coordinator", "http://" + coordinatorAddress.text()});
+}
+
+ClusterStatus Cluster::status() const {
+  const auto now = http::interpret<ClusterStatus>(fetch(coordinatorAddress, "/v1/clusters/test"));
+  return now ? *now : ClusterStatus();
+}
+
+NodeStatus Cluster::statusOf(const Node& node) const {
+  for (const auto& entry : status().nodes) {
+    if (entry.name == node.name) return entry;
+  }
+  return {};
+}
+
+bool Cluster::hasCondition(const std::string& type) const {
+  const auto conditions = status().conditions;
+  return std::any_of(conditions.begin(), conditions.end(),
+                     [&](const auto& each) { return each.type == type && each.holds(); });
+}
+
+void Cluster::await(const std::string& what,
+                    const std::function<bool(const ClusterStatus&)>& condition) const {
+  try {
+    eventually(what, [&] { return condition(status()); }, 60s);
+  } catch (...) {
+    sandbox_.write("status.log", baton({"status"}).out);
+    throw;
+  }
+}
+
+void Cluster::awaitPhase(Phase phase, Reason reason) const {
+  await(sprint("the cluster is {} because of {}", nameOf(phase), nameOf(reason)),
+        [&](const auto& now) { return now.phase == phase && now.why.reason == reason; });
+}
+
+bool Cluster::isWhole() const {
+  int primaries = 0;
+  for (const auto& node : nodes) {
+    const auto list = node.ask({"CLUSTER", "NODES"});
+    const auto view = parseTopology(list ? list->text : "");
+    if (infoField(node.ask({"CLUSTER", "INFO"}), "cluster_state") != "ok" || !view ||
+        view->nodes.size() != nodes.size()) {
+      return false;
+    }
+    if (!node.isSyncedReplica() && (!node.isPrimary() || ++primaries > shape_.shards)) return false;
+  }
+  return primaries == shape_.shards;
+}
+
+void Cluster::awaitWhole() {
+  await("the cluster is whole", [&](const ClusterStatus& now) {
+    return (!coordinator || now.phase == Phase::Converged) && isWhole();
+  });
+}
+
+void Cluster::awaitRelease(const std::string& release) {
+  await("every node runs " + release, [&](const ClusterStatus& /*now*/) {
+    return std::all_of(nodes.begin(), nodes.end(), [&](const Node& node) {
+      return node.info("valkey_version").starts_with(release);
+    });
+  });
+  awaitWhole();
+}
+
+void Cluster::useRelease(const std::string& release) const {
+  for (const auto& node : nodes) node.useBinary(valkey(release));
+}
+
+void Cluster::addConfig(const std::string& lines) {
+  config_ += lines + '\n';
+  sandbox_.write("valkey.conf", config_);
+}
+
+Words Cluster::grants() const {
+  Words names;
+  const std::string log = coordinatorLog();
+  for (const auto line : split(log, '\n')) {
+    if (contains(line, "permit granted")) names.emplace_back(cut(split(line, ' ')[4], ':').first);
+  }
+  return names;
+}
+
+void slowSnapshots(const Node& node, Duration perKey) {
+  node.call({"CONFIG", "SET", "rdb-key-save-delay", std::to_string(perKey.count() * 1000)});
+}
+
+}  // namespace baton::test

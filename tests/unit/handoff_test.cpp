@@ -1,0 +1,152 @@
+#include "agent/core/handoff.h"
+
+#include "tests/support/catch.h"
+#include "tests/unit/views.h"
+
+namespace baton::test {
+namespace {
+
+// Node 0 leaves. Its replicas are 1 and 2; the other primaries are 3 and 6.
+struct Leaving {
+  Observed cluster{3, 3};
+  Handoff handoff{Handoff::Purpose::Stop, Instant(15s), {9, 0}};
+  Driver driver{handoff, cluster};
+
+  void promote(int successor) {
+    for (auto& [viewer, seen] : cluster.nodes) cluster.learn(viewer, 0, successor);
+  }
+};
+
+TEST_CASE_METHOD(Leaving, "a handoff waits for agreement, and then for quiet", "[handoff]") {
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  REQUIRE(driver.last.note.turn);
+  REQUIRE(driver.run(1s) == "waiting: Stopping");
+  for (int viewer = 0; viewer < 8; ++viewer) cluster.learn(viewer, 0, 1);
+  REQUIRE(driver.run(1s) == "waiting: NotConverged");
+  REQUIRE(driver.last.note.turn);
+
+  cluster.learn(8, 0, 1);
+  for (int i = 0; i < 5; ++i) {
+    ++cluster.nodes[0].redirects;
+    REQUIRE(driver.run(150ms) == "waiting: Stopping");
+    REQUIRE_FALSE(driver.last.note.turn);
+  }
+  REQUIRE(driver.run(100ms) == "done: HandedOff");
+}
+
+TEST_CASE_METHOD(Leaving, "clients that never learn do not hold a handoff for ever", "[handoff]") {
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  promote(1);
+  while (!driver.step().done) ++cluster.nodes[0].redirects;
+  REQUIRE(driver.last.why.reason == Reason::HandedOff);
+  REQUIRE(driver.now < Instant(3s));
+}
+
+TEST_CASE_METHOD(Leaving, "a replica has to prove that it holds the data", "[handoff]") {
+  Observation& first = cluster.nodes[1];
+  SECTION("link down") {
+    first.linkUp = false;
+  }
+  SECTION("loading") {
+    first.loading = true;
+  }
+  SECTION("another history") {
+    first.replicationId = "other";
+  }
+  SECTION("behind") {
+    first.offset = 999;
+  }
+  SECTION("stopping") {
+    first.note.stopping = true;
+  }
+  SECTION("frozen") {
+    cluster.silent[1] = Reason::Unresponsive;
+  }
+  SECTION("unknown to the voters as a replica") {
+    cluster.seen(3, 1).replica = false;
+    cluster.seen(6, 1).replica = false;
+  }
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 2");
+}
+
+TEST_CASE_METHOD(Leaving, "the new revision counts first, then the offset", "[handoff]") {
+  cluster.nodes[2].offset = 1001;
+  SECTION("offset") {
+    REQUIRE(driver.run() == "CLUSTER FAILOVER to 2");
+  }
+  SECTION("revision") {
+    cluster.nodes[2].note.behind = true;
+    REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  }
+  SECTION("but not over a replica that could no longer sync") {
+    cluster.nodes[1].version = {8, 0};
+    cluster.nodes[1].note.behind = true;
+    REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  }
+}
+
+TEST_CASE_METHOD(Leaving, "after a failed election the next replica is tried", "[handoff]") {
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 2");
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  REQUIRE(driver.run() == "done: HandoffTimedOut");
+}
+
+TEST_CASE_METHOD(Leaving, "with no possible successor a handoff ends at once", "[handoff]") {
+  std::string outcome;
+  SECTION("replicas gone or stopping") {
+    cluster.nodes[1].note.stopping = true;
+    cluster.silent[2] = Reason::ConnectionRefused;
+    outcome = "done: NoSuccessor";
+  }
+  SECTION("voters gone") {
+    cluster.silent = {{3, Reason::ConnectionRefused}, {6, Reason::ConnectionRefused}};
+    outcome = "done: NoQuorum";
+  }
+  REQUIRE(driver.run(100ms) == outcome);
+}
+
+TEST_CASE("of primaries that leave together, one elects at a time", "[handoff]") {
+  // Every interleaving of twelve steps: a note becomes visible only after the step that posts it.
+  for (unsigned schedule = 0; schedule < 4096; ++schedule) {
+    Observed cluster(2, 2);
+    std::array handoffs{Handoff(Handoff::Purpose::Stop, Instant(15s), {}),
+                        Handoff(Handoff::Purpose::Stop, Instant(15s), {})};
+    std::array drivers{Driver{handoffs[0], cluster, 0}, Driver{handoffs[1], cluster, 2}};
+    int elections = 0;
+    for (unsigned turn = 0; turn < 40; ++turn) {
+      Driver& driver = drivers.at(turn < 12 ? (schedule >> turn) & 1U : turn & 1U);
+      cluster.nodes[driver.self].note = driver.last.note;
+      elections += driver.step().commands.empty() ? 0 : 1;
+    }
+    CAPTURE(schedule);
+    REQUIRE(elections == 1);
+  }
+}
+
+TEST_CASE("a replica does not stop while its primary may be handing off to it", "[handoff]") {
+  Observed cluster(1, 2);
+  Handoff handoff(Handoff::Purpose::Stop, Instant(15s), {});
+  Driver driver{handoff, cluster, 1};
+  cluster.nodes[0].note.turn = true;
+  REQUIRE(driver.run(1s) == "waiting: AwaitingTurn");
+  cluster.nodes[0].note.turn = false;
+  REQUIRE(driver.run() == "done: NotPrimary");
+}
+
+TEST_CASE("a roll gives up where a stop would go on", "[handoff]") {
+  Observed cluster(1, 2);
+  Handoff handoff(Handoff::Purpose::Roll, Instant(15s), {});
+  SECTION("a replica whose primary is gone") {
+    cluster.silent[0] = Reason::ConnectionRefused;
+    REQUIRE(Driver{handoff, cluster, 1}.run() == "done: NotConverged");
+  }
+  SECTION("a second election for the same replica") {
+    Driver driver{handoff, cluster};
+    REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+    REQUIRE(driver.run() == "done: HandoffTimedOut");
+  }
+}
+
+}  // namespace
+}  // namespace baton::test

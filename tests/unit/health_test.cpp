@@ -1,0 +1,61 @@
+#include "agent/core/health.h"
+
+#include "tests/support/catch.h"
+#include "tests/unit/views.h"
+
+namespace baton::test {
+namespace {
+
+using Phase = LauncherState::Phase;
+
+// "live ready started", each Ok or a reason.
+std::string verdicts(const Vitals& vitals, Duration silence = 0s) {
+  const auto word = [](const std::optional<Cause>& cause) {
+    return nameOf(cause ? cause->reason : Reason::Ok);
+  };
+  return sprint("{} {} {}", word(whyNotLive(vitals, Instant(silence), 30s)),
+                word(whyNotReady(vitals)), word(whyNotStarted(vitals)));
+}
+
+Vitals failing(Reason reason, bool started = true) {
+  return {.phase = Phase::Running, .latest = Cause{reason, ""}, .started = started};
+}
+
+TEST_CASE("silence is live within the bound, and any answer is live for ever", "[health]") {
+  REQUIRE(verdicts(failing(Reason::Unresponsive), 30s) == "Ok Unresponsive Ok");
+  REQUIRE(verdicts(failing(Reason::Unresponsive), 31s) == "Unresponsive Unresponsive Ok");
+  REQUIRE(verdicts(failing(Reason::Busy), 31s) == "Busy Busy Ok");
+  REQUIRE(verdicts(failing(Reason::AuthFailed, false), 1h) == "Ok AuthFailed AuthFailed");
+  REQUIRE(verdicts({.phase = Phase::Running, .latest = Observation{.loading = true}}, 1h) ==
+          "Ok Loading Loading");
+}
+
+TEST_CASE("a refused port is a start or a death", "[health]") {
+  REQUIRE(verdicts(failing(Reason::ConnectionRefused, false)) == "Ok Starting Starting");
+  REQUIRE(verdicts(failing(Reason::ConnectionRefused, false), 31s) == "Starting Starting Starting");
+  REQUIRE(verdicts(failing(Reason::ConnectionRefused)) == "ServerDown ServerDown Ok");
+  REQUIRE(verdicts({.phase = Phase::Guarding}, 1h) == "Ok StartHeld StartHeld");
+  REQUIRE(verdicts({.phase = Phase::Restarting, .started = true}, 1h) == "Ok Restarting Ok");
+}
+
+TEST_CASE("readiness is local, and a roll asks for more", "[health]") {
+  Observation replica = Observed(1, 2).nodes[1];
+  replica.clusterOk = false;
+  replica.linkUp = false;
+  REQUIRE_FALSE(provesSync(replica));
+  Vitals vitals{.phase = Phase::Running, .latest = replica, .started = true};
+  REQUIRE(verdicts(vitals) == "Ok AwaitingFirstSync Ok");
+  vitals.synced = true;
+  REQUIRE(verdicts(vitals) == "Ok Ok Ok");
+  REQUIRE(whyUnfit(vitals).value_or(Cause{}).reason == Reason::ReplicationDown);
+}
+
+TEST_CASE("a primary that has just started has proved nothing", "[health]") {
+  Observation primary = Observed(1, 2).nodes[0];
+  REQUIRE(provesSync(primary));
+  primary.uptime = 1s;
+  REQUIRE_FALSE(provesSync(primary));
+}
+
+}  // namespace
+}  // namespace baton::test

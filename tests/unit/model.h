@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "coordinator/service/cluster.h"
+
+namespace baton::test {
+
+// A Valkey cluster with its agents, as far as the coordinator can tell, and the platform under it.
+// Shards are a, b, c and so on; a0 is the first primary of a, and a1 its replica.
+class Model final : public Platform {
+ public:
+  // One line of a transcript (tests/transcripts/README.md). Throws if it makes no sense.
+  void apply(const std::vector<std::string>& words);
+
+  // Lets reports and plans go back and forth until they settle, and describes the result.
+  std::string describe();
+
+  Result<std::map<std::string, ClusterRecord>> load() override { return {{{"test", stored_}}}; }
+  Status store(const std::string& cluster, const ClusterRecord& record) override;
+  std::optional<Revisions> templateOf(const std::string& cluster, const std::string& node) override;
+  void replace(const std::string& cluster, const std::string& node) override;
+
+ private:
+  struct Server {
+    std::optional<int> shard;
+    NodeState state;
+    NodeFacts facts;
+    std::map<NodeId, Peer> view;  // Of the others, as last heard.
+    std::optional<Revisions> podTemplate;
+    bool silent = false;
+    bool deaf = false;  // It reports, but does not answer roll calls.
+  };
+
+  void build(int shards, int size, bool formed);
+  void change(Server& server, std::string_view key, const std::string& value);
+  void blank(Server& server);
+  void move(Server& server);
+  void promote(Server& successor);
+  void obey(Server& server, const Instructions& instructions);
+  void carryOut(Server& server, const Order& order);
+  void gossip(Server& server);
+  void report(const std::string& name, Server& server);
+  Server* find(const NodeId& id);
+  [[nodiscard]] static Peer selfView(const Server& server);
+  [[nodiscard]] std::string label(const NodeId& id) const;
+  [[nodiscard]] std::string describeNode(const NodeStatus& node) const;
+
+  std::map<std::string, Server> servers_;
+  std::map<NodeId, std::string> labels_;
+  std::map<std::string, Instructions> instructions_;
+  ClusterRecord stored_;
+  bool diskFull_ = false;
+  std::set<std::string> replaced_;
+  std::unique_ptr<Cluster> cluster_;
+  Duration elapsed_{};
+  int counter_ = 0;
+};
+
+}  // namespace baton::test

@@ -1,0 +1,44 @@
+#include "agent/io/memory.h"
+#include "agent/launcher/data_files.h"
+#include "agent/launcher/run_dir.h"
+#include "coordinator/platform/local.h"
+#include "tests/support/catch.h"
+#include "tests/support/sandbox.h"
+
+// Every release must open what an earlier one stored. These samples are added to, never edited.
+namespace baton::test {
+namespace {
+
+TEST_CASE("a ledger of format 1 opens whole", "[formats]") {
+  const Sandbox sandbox;
+  const std::string sample = *readFile(sourcePath("tests/formats/ledger-1.json"), 65536);
+  sandbox.write("test.ledger.json", sample);
+  sandbox.write("test.ledger.json.tmp", "half written");
+  const auto records = (*LocalPlatform::open(sandbox.path("")))->load();
+  REQUIRE(records);
+  REQUIRE(records->size() == 1);
+  REQUIRE(json::encode(records->at("test")) == json::encode(*json::parse(sample)));
+}
+
+TEST_CASE("a run folder of format 1 opens whole", "[formats]") {
+  const Sandbox sandbox;
+  const config::Settings settings(config::parseDirectives("dir " + sandbox.path(""), "f"));
+  sandbox.write("dump.rdb", "VALKEY080");
+  sandbox.write("nodes.conf", "any");
+  sandbox.write("run/accepted.conf", "# valkey-baton: last accepted config, format 1\nhz 20\n");
+  sandbox.write("run/clean-stop.json",
+                sprint(R"({{"format":1,"dataStamp":"{}"}})", DataFiles::inspect(settings).stamp));
+  sandbox.write("run/agent.json",
+                R"({"format":1,"runId":"r","synced":true,"emptied":true,"originals":{"hz":"5"}})");
+
+  const auto runDir = RunDir::open(sandbox.path("run"));
+  REQUIRE(fileText(runDir->lastAccepted().value_or(config::Directives())) == "hz 20\n");
+  REQUIRE(runDir->remains(settings).complete);
+  REQUIRE(*MemoryFile(sandbox.path("run")) == Memory{1, "r", true, true, {{"hz", "5"}}});
+
+  sandbox.write("dump.rdb", "VALKEY080");
+  REQUIRE_FALSE(runDir->remains(settings).complete);
+}
+
+}  // namespace
+}  // namespace baton::test

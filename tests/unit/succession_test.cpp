@@ -1,0 +1,130 @@
+#include "agent/core/succession.h"
+
+#include "tests/support/catch.h"
+#include "tests/unit/views.h"
+
+namespace baton::test {
+namespace {
+
+using Kind = DataOnDisk::Kind;
+using Occasion = Succession::Occasion;
+
+constexpr std::string_view kPromotes = "CLUSTER FAILOVER FORCE to 1";
+
+// Node 0 is down. Its replica, node 1, is at offset 1000.
+struct Down {
+  Observed cluster{3, 2};
+  Remains remains{.data = {.kind = Kind::None}, .nodeTimeout = 2s};
+  Version version{9, 0};
+  int self = 0;
+
+  Down() {
+    cluster.nodes[1].linkUp = false;
+    cluster.nodes[1].linkDownFor = 1s;
+  }
+
+  Succession succession(Occasion occasion) {
+    cluster.silent[self] = Reason::ConnectionRefused;
+    return {occasion, remains, version, traceLineage(&cluster.nodes[self].topology, {})};
+  }
+
+  std::string run(Occasion occasion, Duration period = 1h) {
+    Succession procedure = succession(occasion);
+    return Driver{procedure, cluster, self}.run(period);
+  }
+};
+
+TEST_CASE_METHOD(Down, "a replica that holds more is promoted before a start", "[succession]") {
+  SECTION("no file") {}
+  SECTION("an older RDB") {
+    remains.data = {Kind::Rdb, 1s, "history-0", 999};
+  }
+  SECTION("an RDB from another history") {
+    remains.data = {Kind::Rdb, 0s, "other", 5000};
+  }
+  SECTION("an AOF") {
+    remains.data = {Kind::Aof};
+  }
+  SECTION("a replica that has restarted from a newer RDB") {
+    remains.data = {Kind::Rdb, 1s, "history-0", 999};
+    cluster.nodes[1].linkDownFor.reset();
+  }
+  REQUIRE(run(Occasion::Start) == kPromotes);
+}
+
+TEST_CASE_METHOD(Down, "a replica that holds no more is not", "[succession]") {
+  SECTION("a clean stop") {
+    remains.complete = true;
+  }
+  SECTION("an RDB as new") {
+    remains.data = {Kind::Rdb, 1s, "history-0", 1000};
+  }
+  SECTION("an AOF written long after the replica's link went down") {
+    remains.data = {Kind::Aof, 1s};
+    cluster.nodes[1].linkDownFor = 1h;
+  }
+  SECTION("a replica that never synced") {
+    cluster.nodes[1].keys = 0;
+    cluster.nodes[1].linkDownFor.reset();
+  }
+  SECTION("another node at the replica's address") {
+    cluster.silent[1] = Reason::WrongIdentity;
+  }
+  REQUIRE(run(Occasion::Start, 100ms) == "done: NoBetterData");
+}
+
+TEST_CASE_METHOD(Down, "an absent replica is waited for a while, a live one for ever",
+                 "[succession]") {
+  SECTION("absent") {
+    cluster.silent[1] = Reason::ConnectionRefused;
+    REQUIRE(run(Occasion::Start, 5s) == "waiting: StartHeld");
+    REQUIRE(run(Occasion::Start, 7s) == "done: NoBetterData");
+  }
+  SECTION("frozen") {
+    cluster.silent[1] = Reason::Unresponsive;
+    REQUIRE(run(Occasion::Start, 1min) == "waiting: StartHeld");
+  }
+  SECTION("loading") {
+    cluster.nodes[1].loading = true;
+    REQUIRE(run(Occasion::Start, 1min) == "waiting: StartHeld");
+  }
+}
+
+TEST_CASE_METHOD(Down, "with too few votes a start asks for a witness and a death ends",
+                 "[succession]") {
+  cluster.silent[2] = Reason::ConnectionRefused;
+  cluster.seen(1, 0).connected = false;
+  cluster.seen(1, 2).connected = false;
+  REQUIRE(run(Occasion::Death, 100ms) == "done: NoQuorum");
+
+  Succession procedure = succession(Occasion::Start);
+  Driver driver{procedure, cluster};
+  REQUIRE(driver.run() == "waiting: NoQuorum");
+  REQUIRE(driver.last.needsWitness);
+  cluster.silent.erase(0);
+  cluster.seen(1, 0).connected = true;
+  REQUIRE(driver.run() == kPromotes);
+  cluster.learn(1, 0, 1);
+  REQUIRE(driver.run() == "done: Promoted");
+}
+
+TEST_CASE_METHOD(Down, "a node whose identity still answers forces nothing", "[succession]") {
+  Succession procedure = succession(Occasion::Death);
+  cluster.silent.clear();
+  REQUIRE(Driver{procedure, cluster}.run() == "done: NoBetterData");
+}
+
+TEST_CASE_METHOD(Down, "a replica's start is checked against its primary", "[succession]") {
+  self = 3;
+  remains.data = {Kind::Rdb, 1s, "history-1", 2000};
+  REQUIRE(run(Occasion::Start) == "done: NotPrimary");
+  cluster.nodes[2].replicationId = "fresh";
+  REQUIRE(run(Occasion::Start) == "done: PrimaryLostData");
+  version = {8, 0};
+  REQUIRE(run(Occasion::Start) == "done: BinaryTooOld");
+  cluster.silent[2] = Reason::ConnectionRefused;
+  REQUIRE(run(Occasion::Start, 100ms) == "done: NoBetterData");
+}
+
+}  // namespace
+}  // namespace baton::test
