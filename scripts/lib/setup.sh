@@ -41,7 +41,7 @@ install_build_packages() {
         libcli11-dev zlib1g-dev libbrotli-dev
 }
 
-# build [TARGET...]
+# build TARGET...
 build() {
     [[ -f build/build.ninja ]] || quietly meson setup build
     say "Building (a few minutes the first time)"
