@@ -20,6 +20,7 @@ NodeFacts factsOf(const Observation& seen, bool synced) {
   facts.synced = synced;
   facts.linkUp = seen.linkUp;
   facts.syncing = seen.syncing;
+  facts.warmingUp = seen.ownsSlots() && !seen.clusterOk && !seen.pastStartup();
   facts.replicas = seen.replicas;
   facts.epoch = seen.epoch;
   facts.keys = seen.keys;
@@ -32,7 +33,7 @@ NodeFacts factsOf(const Observation& seen, bool synced) {
 Agent::Agent(Loop& loop, const AgentOptions& options, SnapshotBoard& board)
     : loop_(loop),
       board_(board),
-      launcher_(loop, options.runDir, [this] { onLauncherChange(); }),
+      launcher_(loop, options.runDir, options.unrendered, [this] { onLauncherChange(); }),
       server_(loop, launcher_, options.login, options.runDir, [this] { reconcileSoon(); }),
       departure_(loop, launcher_, server_, options.departure, [this] { reconcileSoon(); }),
       guardian_(loop, launcher_, server_, [this] { reconcileSoon(); }),
@@ -81,8 +82,9 @@ void Agent::reconcile() {
   orders_.update(departure_.leaving() ? std::vector<Order>() : instructions_.orders);
 
   if (const auto& state = launcher_.state()) {
-    server_.setNote(
-        {.behind = state->workload.revisions.behind(), .stopping = departure_.leaving()});
+    server_.setNote({.behind = state->workload.revisions.behind() || instructions_.behind,
+                     .stopping = departure_.leaving(),
+                     .emptied = state->startedEmpty});
     if (server_.vitals().started &&
         std::exchange(serving_, state->incarnation) != state->incarnation) {
       launcher_.request(AgentMessage::Verb::Serving);
@@ -131,7 +133,8 @@ NodeState Agent::describe(const Vitals& vitals) const {
   state.identityLost = state.held && launcher->remains && launcher->remains->identityLost;
 
   // While the launcher runs no server, whatever answers on its port is someone else.
-  const bool ours = !launcher_.connected() || launcher->pid != 0;
+  const bool ours =
+      !state.held && !launcher_.isIn(Phase::Failed) && !launcher_.isIn(Phase::Promoting);
   if (ours && vitals.latest && !vitals.latest->loading && !vitals.latest->refusal) {
     state.facts = factsOf(*vitals.latest, vitals.synced);
     state.viewDigest = Fingerprint().add(json::encode(vitals.latest->topology.nodes)).hex();

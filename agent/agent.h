@@ -13,6 +13,7 @@ namespace baton {
 
 struct AgentOptions {
   std::string runDir;
+  std::optional<Endpoint> unrendered;
   Report identity;
   http::ClientOptions coordinator;
   LoginFlags login;

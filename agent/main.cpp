@@ -31,6 +31,8 @@ int agentMain(int argc, char** argv) {
   Report& identity = options.identity;
   Address listen{"127.0.0.1", 7379};
   Duration unresponsiveAfter = 30s;
+  Address unrendered;
+  bool unrenderedTls = false;
   CoordinatorFlags coordinator;
 
   Flags flags("baton-agent",
@@ -42,6 +44,8 @@ int agentMain(int argc, char** argv) {
       .add("--node", identity.node, "This node's name, which it keeps across restarts")
       .required()
       .add("--shard", identity.shard, "The shard that this node joins when it is new")
+      .add("--server", unrendered, "Where the server is, if no launcher renders its config")
+      .addSwitch("--server-tls", unrenderedTls, "That server speaks TLS")
       .add("--listen", listen, "Where to serve probes, status and metrics")
       .add("--unresponsive-after", unresponsiveAfter,
            "How long a silent server still counts as live")
@@ -60,6 +64,10 @@ int agentMain(int argc, char** argv) {
   const auto client = coordinator.options();
   if (!client) return usageError(client.error().message);
   options.coordinator = *client;
+  if (unrendered.port != 0) {
+    options.unrendered = Endpoint{.local = unrendered, .announced = {.port = unrendered.port}};
+    if (unrenderedTls) options.unrendered->access.tls.emplace();
+  }
   auto& timing = options.departure.timing;
   timing.longestDrain = std::max(timing.longestDrain, 2 * timing.quiet);
   return serve(std::move(options), listen, unresponsiveAfter);

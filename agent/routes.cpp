@@ -82,7 +82,8 @@ std::vector<http::Route> agentRoutes(const SnapshotBoard& board, const Report& i
   const auto notLive = [=](const Snapshot& snapshot) {
     return whyNotLive(snapshot.vitals, monotonicNow(), unresponsiveAfter);
   };
-  const auto get = [&board](std::string path, std::function<http::Response(const Snapshot&)> show) {
+  const auto get = [&board](std::string path,
+                            const std::function<http::Response(const Snapshot&)>& show) {
     return http::Route{"GET", std::move(path),
                        [&board, show](const auto& /*request*/) { return show(*board.read()); }};
   };

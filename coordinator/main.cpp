@@ -2,6 +2,7 @@
 
 #include "common/base/flags.h"
 #include "common/base/log.h"
+#include "coordinator/kubernetes/service.h"
 #include "coordinator/platform/local.h"
 #include "coordinator/service/routes.h"
 
@@ -11,27 +12,18 @@ namespace {
 // Each agent holds one. Debian 12's cpp-httplib cannot serve a descriptor above 1023.
 constexpr std::size_t kMaxConnections = 900;
 
-int serve(const std::string& stateDir, const http::ServerOptions& options,
-          const std::string& tokenFile, Timing timing) {
-  if (const auto token = readSecretFile(tokenFile); !token && !tokenFile.empty()) {
-    return failure(token.error());
-  }
-  const auto platform = LocalPlatform::open(stateDir);
-  if (!platform) return failure(platform.error());
-  auto records = (*platform)->load();
-  if (!records) return failure(records.error());
-
-  Loop loop;
-  Coordinator coordinator(loop, **platform, std::move(*records), timing);
-  auto server = http::Server::start(options, coordinatorRoutes(loop, coordinator, tokenFile));
+// Serves until a signal. `close` must end every poll.
+int serve(Loop& loop, const http::ServerOptions& options, std::vector<http::Route> routes,
+          const Task& close) {
+  auto server = http::Server::start(options, std::move(routes));
   if (!server) return failure(server.error());
-  log::info("listening on {}, with its ledgers in {}", options.address.text(), stateDir);
+  log::info("listening on {}", options.address.text());
 
   // The server waits for its handlers, and they for the loop, so it is closed from another thread.
   std::jthread closer;
   const StopSignals signals(loop, [&] {
     if (closer.joinable()) return;
-    coordinator.close();
+    close();
     closer = std::jthread([&] {
       server->reset();
       loop.post([&] { loop.stop(); });
@@ -41,34 +33,81 @@ int serve(const std::string& stateDir, const http::ServerOptions& options,
   return kExitDone;
 }
 
+int serveHosts(const std::string& stateDir, const std::string& tokenFile,
+               const http::ServerOptions& options, Timing timing) {
+  if (stateDir.empty()) return usageError("give --state-dir, or --kubernetes in a cluster");
+  if (options.certificateFile.empty() != options.keyFile.empty()) {
+    return usageError("--tls-cert and --tls-key go together");
+  }
+  if (!options.address.isLoopback() && (options.certificateFile.empty() || tokenFile.empty())) {
+    return usageError(sprint(
+        "to listen on {}, which is not loopback, give --tls-cert, --tls-key and --token-file",
+        options.address.text()));
+  }
+  if (const auto token = readSecretFile(tokenFile); !token && !tokenFile.empty())
+    return failure(token.error());
+  const auto platform = LocalPlatform::open(stateDir);
+  if (!platform) return failure(platform.error());
+  const auto records = (*platform)->load();
+  if (!records) return failure(records.error());
+
+  Loop loop;
+  Coordinator coordinator(loop, **platform, timing);
+  for (const auto& [name, record] : *records) coordinator.track(name, record);
+  return serve(loop, options, localRoutes(loop, coordinator, tokenFile),
+               [&] { coordinator.close(); });
+}
+
+int serveKubernetes(kubernetes::ServiceOptions cluster, const std::string& resources,
+                    http::ServerOptions options, Timing timing) {
+  if (cluster.space.empty() || cluster.podName.empty() || cluster.injection.image.empty()) {
+    return usageError("--kubernetes needs --namespace, --pod-name and --agent-image");
+  }
+  if (cluster.certificateLifetime < 8s)
+    return usageError("--certificate-lifetime must be 8s or more");
+  const auto parsed = json::parse(resources);
+  if (!parsed || !parsed->isObject()) return usageError("--agent-resources must be a JSON object");
+  cluster.injection.resources = *parsed;
+  const auto server = kubernetes::inClusterOptions();
+  if (!server) return failure(server.error());
+
+  Loop loop;
+  kubernetes::Service service(loop, *server, std::move(cluster), timing);
+  options.keyPair = [&service] { return service.certificate(); };
+  return serve(loop, options, service.routes(), [&] { service.close(); });
+}
+
 int coordinatorMain(int argc, char** argv) {
   std::string stateDir;
   std::string tokenFile;
+  bool inCluster = false;
+  kubernetes::ServiceOptions cluster;
+  std::string resources = "{}";
   Timing timing;
   http::ServerOptions options{
       .address = {"127.0.0.1", 7380}, .maxConnections = kMaxConnections, .keepAlive = true};
 
   Flags flags("baton-coordinator", "Decides which Valkey node may be disrupted next.");
-  flags.add("--state-dir", stateDir, "Folder for the ledgers")
-      .required()
-      .add("--listen", options.address, "Any address but loopback needs TLS and a token")
-      .add("--tls-cert", options.certificateFile, "Certificate to serve HTTPS with")
-      .add("--tls-key", options.keyFile, "Its key")
-      .add("--token-file", tokenFile, "File with the bearer token that /v1/ asks for")
+  flags
+      .add("--listen", options.address, "On a host, any address but loopback needs TLS and a token")
       .add("--settle", timing.settle, "How long a primary waits for replicas that may yet ask")
-      .add("--stall-after", timing.stallAfter, "The age at which a permit is reported as Stalled");
+      .add("--stall-after", timing.stallAfter, "The age at which a permit is reported as Stalled")
+      .add("--state-dir", stateDir, "On a host: folder for the ledgers")
+      .add("--tls-cert", options.certificateFile, "On a host: certificate to serve HTTPS with")
+      .add("--tls-key", options.keyFile, "On a host: its key")
+      .add("--token-file", tokenFile, "On a host: file with the bearer token that /v1/ asks for")
+      .addSwitch("--kubernetes", inCluster, "Run in a cluster. The chart sets this and the rest")
+      .add("--namespace", cluster.space, "The coordinator's namespace")
+      .add("--name", cluster.name, "Of its Service, Secret, Lease and webhook configuration")
+      .add("--pod-name", cluster.podName, "Of its own pod")
+      .add("--agent-image", cluster.injection.image, "The image to inject")
+      .add("--agent-pull-policy", cluster.injection.imagePullPolicy, "Its pull policy")
+      .add("--agent-resources", resources, "Resources of the injected containers, as JSON")
+      .add("--certificate-lifetime", cluster.certificateLifetime, "It is renewed half-way")
+      .add("--page-size", cluster.pageSize, "How many objects to list at a time");
   if (const auto code = flags.parse(argc, argv)) return *code;
-
-  if (options.certificateFile.empty() != options.keyFile.empty()) {
-    return usageError("--tls-cert and --tls-key go together");
-  }
-  if (!options.address.isLoopback() && (options.certificateFile.empty() || tokenFile.empty())) {
-    return usageError(
-        sprint("to listen on {}, which is not loopback, give --tls-cert, --tls-key and "
-               "--token-file",
-               options.address.text()));
-  }
-  return serve(stateDir, options, tokenFile, timing);
+  return inCluster ? serveKubernetes(std::move(cluster), resources, options, timing)
+                   : serveHosts(stateDir, tokenFile, options, timing);
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ unit_tests = executable(
   'unit/config_test.cpp',
   'unit/handoff_test.cpp',
   'unit/health_test.cpp',
+  'unit/kubernetes_test.cpp',
   'unit/model.cpp',
   'unit/orders_test.cpp',
   'unit/stored_formats_test.cpp',
@@ -54,6 +55,16 @@ process_tests = executable(
   'process/membership_test.cpp',
   'process/render_test.cpp',
   'process/roll_test.cpp',
+  dependencies: support,
+  override_options: quick,
+)
+
+# Only scripts/test can run these, inside the cluster that it starts.
+executable(
+  'kubernetes-tests',
+  'kubernetes/control_plane_test.cpp',
+  'kubernetes/pod_cluster.cpp',
+  'kubernetes/roll_test.cpp',
   dependencies: support,
   override_options: quick,
 )

@@ -100,6 +100,11 @@ Step Handoff::choose(Instant now, const Views& views) {
   }
   if (!seenAll) return wait({Reason::NoSuccessor, "reading the other nodes"}, 0ms);
   if (!self.ownsSlots()) return leaveAsReplica(views);
+  for (const auto& [id, seen] : views.peers) {
+    // A stop goes ahead without knowing who else is stopping. A roll need not.
+    if (purpose_ == Purpose::Roll && seen && seen->noteRefusal)
+      return Step::finish(*seen->noteRefusal);
+  }
 
   const Prospect& favourite = prospects.front();
   if (favourite.obstacle && favourite.hopeless) return Step::finish(*favourite.obstacle);
@@ -123,6 +128,9 @@ Step Handoff::leaveAsReplica(const Views& views) {
     return wait({Reason::AwaitingTurn, "the primary may be handing off to this node"}, kPoll);
   }
   if (purpose_ == Purpose::Roll && (primary == nullptr || primary->role != Role::Primary)) {
+    const Cause silence = views.silenceOf(primaryId);
+    if (isLockout(silence.reason) || silence.reason == Reason::TlsFailed)
+      return Step::finish(silence);
     return Step::finish({Reason::NotConverged, "the replica's primary is not serving"});
   }
   return Step::finish({Reason::NotPrimary, "the node is a replica"});

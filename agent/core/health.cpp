@@ -43,7 +43,7 @@ std::optional<Cause> whyNotLive(const Vitals& vitals, Instant now, Duration unre
     return dead ? verdict : std::nullopt;
   }
   if (vitals.latest) return std::nullopt;
-  const Cause cause = explainNoAnswer(vitals);
+  Cause cause = explainNoAnswer(vitals);
   if (cause.reason == Reason::ServerDown || cause.reason == Reason::NoLauncher) return cause;
   const Reason reason = vitals.latest.error().reason;
   const bool answers = !isSilence(reason) && !isAbsence(reason) && reason != Reason::Starting;

@@ -18,8 +18,9 @@ std::string_view attribute(const std::vector<std::string_view>& pairs, std::stri
 }  // namespace
 
 std::vector<Command> Note::commands() const {
-  const std::string flags = sprint("note{}{}{}", behind ? ",behind" : "",
-                                   stopping ? ",stopping" : "", turn ? ",turn" : "");
+  const std::string flags =
+      sprint("note{}{}{}{}", behind ? ",behind" : "", stopping ? ",stopping" : "",
+             emptied ? ",emptied" : "", turn ? ",turn" : "");
   return {{"CLIENT", "SETNAME", std::string(kAgentClientName)},
           {"CLIENT", "SETINFO", "LIB-VER", flags}};
 }
@@ -34,6 +35,7 @@ Note Note::read(std::string_view clientList) {
     const auto flags = split(attribute(pairs, "lib-ver"), ',');
     note.behind = note.behind || isAmong("behind", flags);
     note.stopping = note.stopping || isAmong("stopping", flags);
+    note.emptied = note.emptied || isAmong("emptied", flags);
     note.turn = note.turn || isAmong("turn", flags);
   }
   return note;

@@ -14,6 +14,7 @@ namespace baton {
 struct Note {
   bool behind = false;    // The node has a restart ahead of it.
   bool stopping = false;  // Do not hand off to it.
+  bool emptied = false;   // It started as a primary with no data.
   bool turn = false;      // It is handing off, or about to; see Handoff.
 
   [[nodiscard]] std::vector<Command> commands() const;

@@ -40,6 +40,7 @@ struct Observation {
   Topology topology;
 
   Note note;
+  std::optional<Cause> noteRefusal;
 
   [[nodiscard]] const NodeId& id() const { return topology.selfId; }
   [[nodiscard]] bool ownsSlots() const;

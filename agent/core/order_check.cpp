@@ -31,7 +31,9 @@ Command slotCommand(const std::string& verb, const SlotSet& slots) {
 Commands meet(const Order& order, const Observation& self, const Views& views) {
   const Observation* target = views.of(order.target.id);
   if (target == nullptr) return views.silenceOf(order.target.id);
-  const Peer* known = self.topology.find(order.target.id);
+  if (order.target.id.empty() && target->topology.voters().empty())
+    return obsolete("the target is in no cluster");
+  const Peer* known = self.topology.find(target->id());
   if (known != nullptr && known->address == order.target.address) return {};
   // Two meetings that cross leave a handshake behind until it times out.
   if (isAmong(order.target.address, self.topology.handshakes)) return {};
@@ -81,6 +83,18 @@ Commands promote(const Order& order, const Observation& self, const Views& views
     return because(Reason::AwaitingFirstSync, "this node never got the shard's data");
   }
   return {{{"CLUSTER", "FAILOVER", order.kind == Order::Kind::Takeover ? "TAKEOVER" : "FORCE"}}};
+}
+
+Commands succeed(const Order& order, const Observation& self, const Views& views) {
+  if (self.ownsSlots()) return {};
+  const Observation* primary = views.of(order.target.id);
+  if (primary == nullptr) return views.silenceOf(order.target.id);
+  if (!self.follows(primary->id()) || !self.linkUp ||
+      self.replicationId != primary->replicationId) {
+    return because(Reason::AwaitingFirstSync, "this node is not in sync with the primary");
+  }
+  // Without FORCE, the primary pauses its writes until this node has every one of them.
+  return {{{"CLUSTER", "FAILOVER"}}};
 }
 
 Status checkNobodyHas(const Order& order, const Views& views) {
@@ -141,6 +155,7 @@ Commands checkOrder(const Order& order, const Views& views) {
     case Order::Kind::Promote:
     case Order::Kind::Takeover: return promote(order, self, views);
     case Order::Kind::Adopt: return adopt(order, self, views);
+    case Order::Kind::Succeed: return succeed(order, self, views);
     case Order::Kind::Unknown: break;
   }
   return obsolete("this agent is too old for it");
@@ -151,7 +166,7 @@ Step OrderBatch::step(Instant /*now*/, const Views& views) {
   switch (steps_++) {
     case 0:
       for (const auto& order : orders_) {
-        if (!order.target.id.empty()) step.watch.push_back(order.target);
+        if (order.target != Contact{}) step.watch.push_back(order.target);
         step.watch.insert(step.watch.end(), order.others.begin(), order.others.end());
       }
       return step;

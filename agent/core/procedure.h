@@ -8,6 +8,12 @@
 
 namespace baton {
 
+// The server is there, but will not let the agent see its state.
+inline bool isLockout(Reason reason) {
+  return reason == Reason::AuthFailed || reason == Reason::NoPermission ||
+         reason == Reason::CommandFailed;
+}
+
 // What one round of looking found. All of it was read after the last step had been carried out.
 struct Views {
   Result<Observation> self = Cause{Reason::Starting, "not observed yet"};
@@ -41,6 +47,7 @@ struct Step {
   Cause why;
   bool done = false;  // Then `why` is the outcome, and nothing else counts.
 
+  bool holdsFirm = false;  // The start must wait even if the agent goes away.
   bool needsWitness = false;
   Note note;
   std::vector<Command> commands;

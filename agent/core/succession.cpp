@@ -39,9 +39,12 @@ Step Succession::step(Instant now, const Views& views) {
   Step step = decide(now, views);
   if (occasion_ == Occasion::Death && now - *startedAt_ >= kDeathDeadline) step.done = true;
   step.needsWitness = witness_;
-  step.readNotes = occasion_ == Occasion::Death;
+  step.holdsFirm = firm_;
+  step.readNotes = true;
+  if (const Observation* replica = bestReplica(views))
+    step.watch.push_back(*replica->topology.find(lineage_.id));
   // Other shards matter only once there is an election to hold.
-  const bool electing = occasion_ == Occasion::Death || bestReplica(views) != nullptr;
+  const bool electing = !step.watch.empty();
   for (const auto& peer : lineage_.peers) {
     if (electing || isAmong(peer.id, lineage_.shardMates)) step.watch.push_back(peer);
   }
@@ -55,7 +58,11 @@ Step Succession::decide(Instant now, const Views& views) {
   if (views.peers.empty() && now == startedAt_) {
     return wait({Reason::StartHeld, "reading the other nodes"}, 0ms);
   }
-  if (views.self && views.self->id() == lineage_.id && !witness_) {
+  // That may be here, or, if two agents were given one name, where the replica says that it is.
+  const bool elsewhere = views.of(lineage_.id) != nullptr ||
+                         views.silenceOf(lineage_.id).reason == Reason::Unresponsive ||
+                         views.silenceOf(lineage_.id).reason == Reason::Busy;
+  if (elsewhere || (views.self && views.self->id() == lineage_.id && !witness_)) {
     return Step::finish({Reason::NoBetterData, "a server with this node's identity is running"});
   }
   for (const auto& mate : lineage_.shardMates) {
@@ -87,6 +94,11 @@ Cause Succession::judgeAsFollowerOf(const Observation& primary) const {
                    "primary {} started afresh and is at offset {}, below this node's {}", name,
                    primary.offset, data.offset);
   }
+  if (occasion_ == Occasion::Start && data.kind == DataOnDisk::Kind::Aof && primary.note.emptied &&
+      data.age + 1s >= primary.uptime) {
+    return because(Reason::PrimaryLostData, "primary {} started empty after this node last wrote",
+                   name);
+  }
   return because(Reason::NotPrimary, "node {} is the shard's primary", name);
 }
 
@@ -102,10 +114,9 @@ bool Succession::holdsMore(const Observation& replica) const {
       return occasion_ == Occasion::Death && replica.offset == data.offset;
     }
   }
-  // There are no offsets to compare. The replica wins if the cluster's own failover would still
-  // accept it, or if its link outlasted the last write to disk.
+  // There are no offsets to compare. The replica wins if its link outlasted the last write to disk.
   const Duration down = replica.linkDownFor.value_or(0ms);
-  return hasSynced && (down <= 10 * remains_.nodeTimeout + 10s || down <= data.age + kClockSlack);
+  return hasSynced && down <= data.age + kClockSlack;
 }
 
 const Observation* Succession::bestReplica(const Views& views) const {
@@ -139,11 +150,13 @@ std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
     const Cause silence =
         seen != nullptr ? Cause{Reason::Loading, "it is loading"} : views.silenceOf(mate);
     const bool alive = silence.reason == Reason::Unresponsive || silence.reason == Reason::Busy ||
+                       isLockout(silence.reason) ||
                        (silence.reason == Reason::Loading && (seen == nullptr || seen->loading));
     if (alive) knownAlive_.insert(mate);
     // A frozen server stops taking connections once its backlog is full.
     if (!alive && silence.reason != Reason::Unreachable) knownAlive_.erase(mate);
-    const bool missing = seen == nullptr && silence.reason != Reason::WrongIdentity;
+    firm_ = firm_ || alive;
+    const bool missing = seen == nullptr;  // Also if its old address is another node's now.
     if (knownAlive_.contains(mate) ||
         (missing && now - startedAt_.value_or(now) < remains_.failoverTime())) {
       return because(Reason::StartHeld, "replica {} may hold more than this node: {}", mate.brief(),
@@ -159,13 +172,9 @@ Step Succession::promote(Instant now, const Views& views, const Observation& rep
   const Duration elapsed = now - startedAt_.value_or(now);
   const auto voters = replica.topology.voters();
   const int votes = countVotes(now, views, replica);
-  if (!std::all_of(voters.begin(), voters.end(), [&](const Peer* voter) {
-        return views.peers.contains(voter->id) || voter->id == lineage_.id ||
-               std::none_of(lineage_.peers.begin(), lineage_.peers.end(),
-                            [&](const Contact& peer) { return peer.id == voter->id; });
-      })) {
-    return wait(electing, 0ms);
-  }
+  firm_ = true;
+  // The voters and the old primary's address are watched from the step after the replica is found.
+  if (!views.peers.contains(lineage_.id)) return wait(electing, 0ms);
   if (const int quorum = replica.topology.quorum(); votes < quorum) {
     return seekVotes(now, views,
                      because(Reason::NoQuorum,

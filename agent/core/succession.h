@@ -46,6 +46,7 @@ class Succession final : public Procedure {
   std::optional<Instant> forcedAt_;
   std::optional<Instant> metAt_;
   bool witness_ = false;
+  bool firm_ = false;
   std::set<NodeId> knownAlive_;              // Mates that took a connection and then said nothing.
   std::map<NodeId, Instant> onTheBusSince_;  // Voters that only the cluster bus reaches.
 };

@@ -95,7 +95,9 @@ void Departure::useClearance(const Cause& outcome) {
   if (!clearance_) return;
   retryAt_ = monotonicNow() + kRetryInterval;
   const bool safe = outcome.reason == Reason::HandedOff || outcome.reason == Reason::NotPrimary ||
-                    (outcome.reason == Reason::NoReplica && clearance_->withoutSuccessor);
+                    (clearance_->withoutSuccessor && !isLockout(outcome.reason)) ||
+                    (clearance_->expendable &&
+                     (isLockout(outcome.reason) || outcome.reason == Reason::TlsFailed));
   if (outcome.reason == Reason::HandoffTimedOut) {
     electionBackoff_ =
         std::clamp(2 * electionBackoff_, kFirstElectionBackoff, kLongestElectionBackoff);

@@ -31,6 +31,8 @@ void Guardian::update(const std::optional<Lineage>& told, bool coordinatorDown) 
       const LauncherState& state = *launcher_.state();
       auto parsed = parseTopology(state.remains->nodeList, state.endpoint.access.tls.has_value());
       if (parsed) own_ = std::move(*parsed);
+    } else if (asked && server_.lastTopology().self() != nullptr) {
+      own_ = server_.lastTopology();  // A launcher that does not render knows no files.
     }
   }
   if (question_.empty()) return watchForOrphanedDeath();
@@ -72,7 +74,7 @@ void Guardian::watchForOrphanedDeath() {
 void Guardian::begin(Succession::Occasion occasion, const Remains& remains, Lineage lineage) {
   const LauncherState& state = *launcher_.state();
   occasion_ = occasion;
-  witnessAsked_ = false;
+  holdAsked_ = witnessAsked_ = false;
   // With no login, the peers refuse, and the succession waits as it does for any it cannot read.
   const auto access = server_.access();
   succession_ =
@@ -91,10 +93,13 @@ void Guardian::onStep(const Step& step) {
     stop();
     return onChange_();
   }
+  const bool starting = occasion_ == Succession::Occasion::Start;
+  if (starting && step.holdsFirm && !std::exchange(holdAsked_, true))
+    launcher_.answer(question_, Verb::Hold);
   if (step.needsWitness && !std::exchange(witnessAsked_, true)) {
     launcher_.answer(question_, Verb::Witness);
   }
-  if (occasion_ == Succession::Occasion::Start && step.pause > 0ms && delay_ != step.why) {
+  if (starting && step.pause > 0ms && delay_ != step.why) {
     delay_ = step.why;
     log::info("holding the start: {}", step.why.message);
     onChange_();

@@ -44,6 +44,7 @@ class Guardian {
   Succession::Occasion occasion_ = Succession::Occasion::Start;
   std::unique_ptr<Succession> succession_;
   std::unique_ptr<ProcedureRunner> runner_;
+  bool holdAsked_ = false;
   bool witnessAsked_ = false;
   std::optional<Cause> delay_;
 };

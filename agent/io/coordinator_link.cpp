@@ -7,6 +7,7 @@ namespace {
 
 constexpr Duration kPollLength = 1s;
 constexpr Duration kRetryInterval = 250ms;
+constexpr int kLeaderSearches = 10;
 
 http::ClientOptions tuned(http::ClientOptions options, bool keepAlive) {
   options.timeout = 3 * kPollLength;
@@ -93,8 +94,17 @@ Result<Instructions> CoordinatorLink::exchange(http::Client& client, const std::
   }
   report.seen = seen;
   report.wait = wait;
-  return http::interpret<Instructions>(client.send(
-      {.method = "POST", .path = std::string(kReportsPath), .body = json::encode(report)}));
+  const http::Request request{
+      .method = "POST", .path = std::string(kReportsPath), .body = json::encode(report)};
+  auto reply = http::interpret<Instructions>(client.send(request));
+  // A Service picks a replica for each connection, and only the leader takes reports.
+  for (int attempt = 1; attempt < kLeaderSearches && reply.failedWith(Reason::NotLeader);
+       ++attempt) {
+    client.disconnect();
+    reply = http::interpret<Instructions>(client.send(request));
+  }
+  if (!reply) client.disconnect();
+  return reply;
 }
 
 }  // namespace baton

@@ -10,7 +10,10 @@ namespace baton {
 // The agent's side of the launcher's socket. It keeps trying to connect.
 class LauncherLink {
  public:
-  LauncherLink(Loop& loop, const std::string& runDir, Task onChange);
+  // `unrendered` is where the server is if no launcher renders its config. Then there may be no
+  // launcher at all, and the link stands in for one.
+  LauncherLink(Loop& loop, const std::string& runDir, std::optional<Endpoint> unrendered,
+               Task onChange);
 
   [[nodiscard]] bool connected() const { return connected_; }
 
@@ -32,9 +35,11 @@ class LauncherLink {
 
  private:
   void dial();
+  void take(LauncherState state);
 
   Loop& loop_;
   Address address_;
+  std::optional<Endpoint> unrendered_;
   Task onChange_;
   std::unique_ptr<Channel<LauncherState, AgentMessage>> channel_;
   std::shared_ptr<const LauncherState> state_;

@@ -27,6 +27,7 @@ void OverrideKeeper::adjust(Prober& server, const ConfigValues& wanted, const Ta
   for (const auto& [name, original] : memory_->originals) {
     if (!wanted.contains(name)) return restore(server, name, done);
   }
+  fault_.reset();
   done();
 }
 

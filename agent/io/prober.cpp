@@ -5,7 +5,7 @@ namespace baton {
 Prober::Prober(Loop& loop, Address address, Access access, Duration timeout)
     : connection_(loop, std::move(address), std::move(access)), timeout_(timeout) {}
 
-void Prober::observe(bool readNotes, std::function<void(Result<Observation>)> callback) {
+void Prober::observe(bool readNotes, const std::function<void(Result<Observation>)>& callback) {
   std::vector<Command> commands{
       {"INFO", "server", "persistence", "replication", "errorstats", "cluster", "keyspace"}};
   const bool askCluster = clustered_;
@@ -26,7 +26,11 @@ void Prober::observe(bool readNotes, std::function<void(Result<Observation>)> ca
     const bool unfiltered = readNotes && replies->back().text.starts_with("ERR syntax") &&
                             std::exchange(filtersByName_, false);
     if (unfiltered || (clustered_ && !askCluster)) return observe(readNotes, callback);
-    if (readNotes && !replies->back().isError()) seen->note = Note::read(replies->back().text);
+    if (readNotes && replies->back().isError()) {
+      seen->noteRefusal = refusalOf("CLIENT LIST", replies->back());
+    } else if (readNotes) {
+      seen->note = Note::read(replies->back().text);
+    }
     callback(std::move(seen));
   });
 }
@@ -45,7 +49,8 @@ Result<Observation> Prober::interpret(const std::vector<Reply>& replies, bool as
   return seen;
 }
 
-void Prober::run(const std::vector<Command>& commands, std::function<void(Status)> callback) {
+void Prober::run(const std::vector<Command>& commands,
+                 const std::function<void(Status)>& callback) {
   connection_.send(commands, timeout_, [=, this](const Result<std::vector<Reply>>& replies) {
     if (!replies) {
       posted_ = {};

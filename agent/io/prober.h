@@ -12,10 +12,10 @@ class Prober {
  public:
   Prober(Loop& loop, Address address, Access access, Duration timeout);
 
-  void observe(bool readNotes, std::function<void(Result<Observation>)> callback);
+  void observe(bool readNotes, const std::function<void(Result<Observation>)>& callback);
 
   // Fails with the first error reply.
-  void run(const std::vector<Command>& commands, std::function<void(Status)> callback);
+  void run(const std::vector<Command>& commands, const std::function<void(Status)>& callback);
 
   // Keeps the note on this connection, also after it has had to reconnect. A server that refuses
   // notes is worked with all the same.

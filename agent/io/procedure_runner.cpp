@@ -9,7 +9,7 @@ namespace {
 constexpr Duration kReplyTimeout = 500ms;
 
 Result<Observation> identified(Result<Observation> seen, const Contact& contact) {
-  if (!seen || seen->id() == contact.id) return seen;
+  if (!seen || seen->id() == contact.id || contact.id.empty()) return seen;
   if (seen->refusal) return seen->refusal->about(contact.address.text());
   return because(Reason::WrongIdentity, "{} is not node {} any more", contact.address.text(),
                  contact.id.brief());

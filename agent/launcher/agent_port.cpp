@@ -7,8 +7,8 @@ namespace baton {
 AgentPort::AgentPort(Loop& loop, std::function<void(const AgentMessage&)> onRequest)
     : loop_(loop), onRequest_(std::move(onRequest)), giveUp_(loop) {}
 
-Status AgentPort::listen(const std::string& runDir) {
-  auto listener = UnixListener::open(loop_, launcherSocketPath(runDir),
+Status AgentPort::listen(const std::string& runDir, bool anyUser) {
+  auto listener = UnixListener::open(loop_, launcherSocketPath(runDir), anyUser ? 0666 : 0600,
                                      [this](uv_stream_s* waiting) { accept(waiting); });
   if (!listener) return listener.error();
   listener_ = std::move(*listener);

@@ -24,7 +24,7 @@ class AgentPort {
   // `onRequest` gets the messages that are not about a question.
   AgentPort(Loop& loop, std::function<void(const AgentMessage&)> onRequest);
 
-  Status listen(const std::string& runDir);
+  Status listen(const std::string& runDir, bool anyUser);
 
   void publish(LauncherState state);
 

@@ -3,11 +3,29 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "agent/launcher/config/syntax.h"
 #include "common/base/files.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 namespace baton {
 namespace {
+
+namespace fs = std::filesystem;
+
+std::string keptName(const std::string& path, WallTime now) {
+  return sprint("{}.kept-{}", path, now.time_since_epoch() / 1s);
+}
+
+// By hard links where the file system has them.
+Status duplicate(const std::string& from, const std::string& to) {
+  std::error_code error;
+  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::create_hard_links, error);
+  if (error)
+    fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::skip_existing, error);
+  if (!error || error == std::errc::file_exists) return {};
+  return because(Reason::FileUnwritable, "cannot copy {} to {}: {}", from, to, error.message());
+}
 
 void include(DataFiles& files, DataOnDisk::Kind kind, const std::string& path) {
   const auto info = inspectFile(path);
@@ -29,15 +47,16 @@ Cause tooOld(const Launch& next, int reads, std::string_view data, std::string_v
 
 DataFiles DataFiles::inspect(const config::Settings& settings) {
   DataFiles files;
-  if (!settings.enabled("appendonly")) {
-    include(files, DataOnDisk::Kind::Rdb, settings.rdbPath());
-  } else if (const auto names = listFolder(settings.aofFolder())) {
+  if (const auto names = listFolder(settings.aofFolder());
+      names && settings.enabled("appendonly")) {
     const std::string prefix = settings.value("appendfilename", "appendonly.aof");
     for (const auto& name : *names) {
       if (!name.starts_with(prefix)) continue;
       include(files, DataOnDisk::Kind::Aof, resolvePath(settings.aofFolder(), name));
     }
   }
+  if (files.kind == DataOnDisk::Kind::None)
+    include(files, DataOnDisk::Kind::Rdb, settings.rdbPath());
   if (const auto start = readFileStart(files.snapshotPath, 4096)) {
     files.header = parseRdbHeader(*start);
   }
@@ -74,17 +93,41 @@ std::optional<Cause> formatConflict(const Launch& next, const Launch* running) {
   return tooOld(next, *reads, "the data will be saved by", running->binary.version.text(), writes);
 }
 
-Result<std::string> keepCopyOfSnapshot(const config::Settings& settings, WallTime now) {
-  const std::string original = settings.rdbPath();
-  std::string copy = sprint("{}.kept-{}", original, now.time_since_epoch() / 1s);
-  std::error_code error;
-  std::filesystem::create_hard_link(original, copy, error);
-  if (error && error != std::errc::file_exists) std::filesystem::copy_file(original, copy, error);
-  if (error && error != std::errc::file_exists) {
-    return because(Reason::FileUnwritable, "cannot keep {} as {}: {}", original, copy,
-                   error.message());
-  }
+Result<std::string> keepCopyOfData(const config::Settings& settings, WallTime now) {
+  const bool aof = DataFiles::inspect(settings).kind == DataOnDisk::Kind::Aof;
+  const std::string original = aof ? settings.aofFolder() : settings.rdbPath();
+  std::string copy = keptName(original, now);
+  if (const auto made = duplicate(original, copy); !made) return made.error();
   return copy;
+}
+
+Status seedAppendOnlyFile(const config::Settings& settings, bool aofWasOff, WallTime now) {
+  const auto rdb = inspectFile(settings.rdbPath());
+  const std::string name = settings.value("appendfilename", "appendonly.aof");
+  // The server itself takes over an AOF of the old kind, which is one file beside the RDB.
+  const bool legacy = inspectFile(fs::path(settings.rdbPath()).replace_filename(name)).has_value();
+  if (!settings.enabled("appendonly") || !rdb || rdb->size == 0 || legacy) return {};
+  const auto files = DataFiles::inspect(settings);
+  const bool hasAof = files.kind == DataOnDisk::Kind::Aof;
+  if (hasAof && (!aofWasOff || files.modified >= rdb->modified)) return {};
+
+  // The folder appears whole or not at all.
+  const std::string folder = settings.aofFolder();
+  const std::string draft = folder + ".tmp";
+  const std::string base = name + ".1.base.rdb";
+  std::error_code error;
+  fs::remove_all(draft, error);
+  fs::create_directory(draft, error);
+  if (auto made = duplicate(settings.rdbPath(), resolvePath(draft, base)); !made) return made;
+  const std::string manifest = config::joinWords({"file", base, "seq", "1", "type", "b"}) + '\n';
+  if (auto put = writeFileAtomically(resolvePath(draft, name + ".manifest"), manifest); !put)
+    return put;
+  if (inspectFile(folder) && !fs::is_empty(folder, error))
+    fs::rename(folder, keptName(folder, now), error);
+  if (!error) fs::rename(draft, folder, error);
+  if (error) return because(Reason::FileUnwritable, "cannot make {}: {}", folder, error.message());
+  log::info("appendonly is on: the AOF begins with the data in {}", settings.rdbPath());
+  return {};
 }
 
 }  // namespace baton

@@ -25,7 +25,11 @@ struct DataFiles {
 // BinaryTooOld if `next` cannot read its data: what is on disk, or what `running` will save.
 std::optional<Cause> formatConflict(const Launch& next, const Launch* running = nullptr);
 
-// Gives the RDB file a second name, which the server never replaces. Returns that name.
-Result<std::string> keepCopyOfSnapshot(const config::Settings& settings, WallTime now);
+// Gives the data files second names, which the server never replaces. Returns the new path.
+Result<std::string> keepCopyOfData(const config::Settings& settings, WallTime now);
+
+// A server with appendonly on reads nothing but its AOF. If there is none, or only one from before
+// `aofWasOff`, this makes the RDB file the base of a new one.
+Status seedAppendOnlyFile(const config::Settings& settings, bool aofWasOff, WallTime now);
 
 }  // namespace baton

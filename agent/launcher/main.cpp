@@ -3,6 +3,8 @@
 #include <iostream>
 #include <span>
 
+#include "agent/launcher/escort.h"
+#include "agent/launcher/pod_commands.h"
 #include "agent/launcher/supervisor.h"
 #include "common/base/flags.h"
 #include "common/base/log.h"
@@ -37,10 +39,23 @@ Result<int> supervise(ServerCommand command, const std::string& path, Supervisor
   return Supervisor(loop, std::move(*runDir), std::move(command), options).run();
 }
 
+Flags& declareSupervision(Flags& flags, std::string& runDir, SupervisorOptions& options) {
+  return flags.add("--run-dir", runDir, "Folder for the rendered config and the agent's socket")
+      .required()
+      .add("--handoff-timeout", options.handoffTimeout, "How long SIGTERM waits for a handoff")
+      .add("--stop-timeout", options.stopTimeout, "How long the server then has to save and exit")
+      .addSwitch("--any-user", options.anyUser,
+                 "Open the socket to every user who can reach the folder, as in a pod");
+}
+
+int exitCodeOf(const Status& status) {
+  return status ? kExitDone : failure(status.error());
+}
+
 int launcherMain(std::span<char*> words) {
   Flags flags("baton-launcher",
               "Renders valkey.conf for the binary that is really there, and supervises it.\n"
-              "Both subcommands end with:  -- SERVER FILE [--name value ...]");
+              "render and run end with:  -- SERVER FILE [--name value ...]");
   bool asJson = false;
   Flags render = flags.subcommand("render", "Print the config that SERVER would start on");
   render.addSwitch("--json", asJson, "Print each directive's fate instead, with secrets redacted");
@@ -48,25 +63,44 @@ int launcherMain(std::span<char*> words) {
   std::string runDir;
   std::string terminationLog = "/dev/termination-log";
   SupervisorOptions options;
-  flags.subcommand("run", "Start SERVER on the rendered config and supervise it")
-      .add("--run-dir", runDir, "Folder for the rendered config and the agent's socket")
-      .required()
-      .add("--handoff-timeout", options.handoffTimeout, "How long SIGTERM waits for a handoff")
-      .add("--stop-timeout", options.stopTimeout, "How long the server then has to save and exit")
+  Flags run = flags.subcommand("run", "Start SERVER on the rendered config and supervise it");
+  declareSupervision(run, runDir, options)
       .add("--termination-log", terminationLog, "If it exists, gets the cause of a refused start")
       .addSwitch("--no-start-guard", options.noStartGuard,
                  "Start at once, even if that overwrites a replica's better data");
+  Flags escorted = flags.subcommand(
+      "escort", "Supervise any command after --, with no rendering; with none, just hand off");
+  declareSupervision(escorted, runDir, options);
+
+  std::string folder;
+  Flags install = flags.subcommand("install", "Copy this program into a folder");
+  install.add("FOLDER", folder, "Where to").required();
+  Address agent{"127.0.0.1", 7379};
+  Flags probe = flags.subcommand("probe", "Fail if the agent says that the server is not live");
+  probe.add("--agent", agent, "Where the agent listens");
 
   // What follows "--" is the server's, and may hold secrets that a usage error would repeat.
   const auto dashes = std::find(words.begin(), words.end(), std::string_view("--"));
-  if (const auto code = flags.parse(static_cast<int>(dashes - words.begin()), words.data())) {
-    return *code;
+  const std::vector<std::string> ours(words.begin(), dashes);
+  const bool takesServer = ours.size() > 1 && (ours[1] == "run" || ours[1] == "render");
+  if (takesServer && dashes == words.end() && !isAmong("--help", ours) && !isAmong("-h", ours)) {
+    return usageError("put -- before the server's command");
   }
-  auto command = ServerCommand::parse({dashes == words.end() ? dashes : dashes + 1, words.end()});
-  if (!command) return usageError(command.error().message);
-  if (render.chosen()) return renderOnce(std::move(*command), asJson);
+  if (const auto code = flags.parse(static_cast<int>(ours.size()), words.data())) return *code;
+  if (install.chosen()) return exitCodeOf(installSelf(folder));
+  if (probe.chosen()) return exitCodeOf(probeLiveness(agent));
 
-  const auto status = supervise(std::move(*command), runDir, options);
+  const std::vector<std::string> theirs(dashes == words.end() ? dashes : dashes + 1, words.end());
+  Result<int> status;
+  if (escorted.chosen()) {
+    Loop loop;
+    status = escort(loop, runDir, theirs, options);
+  } else {
+    auto command = ServerCommand::parse(theirs);
+    if (!command) return usageError(command.error().message);
+    if (render.chosen()) return renderOnce(std::move(*command), asJson);
+    status = supervise(std::move(*command), runDir, options);
+  }
   if (status) return *status;
   log::error("the server was not started: {}", status.error().text());
   if (inspectFile(terminationLog)) std::ofstream(terminationLog) << status.error().text() << '\n';

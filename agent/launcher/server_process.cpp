@@ -34,9 +34,11 @@ pid_t peekAtEnded(idtype_t which, pid_t pid) {
 
 }  // namespace
 
-Result<std::unique_ptr<ServerProcess>> ServerProcess::start(const ServerBinary& binary,
-                                                            const std::string& configPath) {
-  std::vector<std::string> arguments{binary.name, configPath};
+int shellStatus(int waitStatus) {
+  return WIFSIGNALED(waitStatus) ? 128 + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
+}
+
+Result<pid_t> spawnInOwnGroup(const std::string& path, std::vector<std::string> arguments) {
   const auto argv = argumentVector(arguments);
   const pid_t launcher = getpid();
 
@@ -46,12 +48,19 @@ Result<std::unique_ptr<ServerProcess>> ServerProcess::start(const ServerBinary& 
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const pid_t pid = fork();
-  if (pid == 0) becomeServer(launcher, binary.path.c_str(), argv.data());
+  if (pid == 0) becomeServer(launcher, path.c_str(), argv.data());
   const std::string error = lastSystemError();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
   if (pid < 0) return because(Reason::StartFailed, "cannot fork: {}", error);
-  return std::make_unique<ServerProcess>(pid);
+  return pid;
+}
+
+Result<std::unique_ptr<ServerProcess>> ServerProcess::start(const ServerBinary& binary,
+                                                            const std::string& configPath) {
+  const auto pid = spawnInOwnGroup(binary.path, {binary.name, configPath});
+  if (!pid) return pid.error();
+  return std::make_unique<ServerProcess>(*pid);
 }
 
 ServerProcess::~ServerProcess() {
@@ -73,7 +82,7 @@ std::optional<int> ServerProcess::exitStatus() {
   kill(-pid_, SIGKILL);
   int status = 0;
   waitpid(pid_, &status, 0);
-  status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  status_ = shellStatus(status);
   return status_;
 }
 

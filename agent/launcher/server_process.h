@@ -35,6 +35,12 @@ class ServerProcess {
   std::optional<int> status_;
 };
 
+// Forks and executes as ServerProcess does. The caller has to reap the child.
+Result<pid_t> spawnInOwnGroup(const std::string& path, std::vector<std::string> arguments);
+
+// A status from waitpid as a shell gives it.
+int shellStatus(int waitStatus);
+
 // Reaps every child that has ended except `spared`. As PID 1, the launcher inherits all orphans.
 void reapOrphans(pid_t spared);
 

@@ -41,7 +41,10 @@ StartGuard::~StartGuard() {
 
 void StartGuard::ask() {
   Duration patience = kAgentArrival;
-  if (mayHoldLessThanAReplica(remains_)) {
+  if (held_) {
+    patience = 1min;
+    log::warning("a replica holds more than this node: the start waits for the agent to come back");
+  } else if (mayHoldLessThanAReplica(remains_)) {
     patience = remains_.failoverTime();
     log::info(
         "this node was a primary and may hold less than its replicas: holding the start until the "
@@ -53,19 +56,21 @@ void StartGuard::ask() {
 
 void StartGuard::onReply(const std::optional<AgentMessage>& reply) {
   using Verb = AgentMessage::Verb;
-  if (!reply && witness_) {
+  if (!reply && (witness_ || held_)) {
     // While the witness ran, the cluster saw no failure and so started no failover.
     witness_.reset();
     ask();
     onChange_();
   } else if (!reply || reply->verb == Verb::Proceed) {
     finish({});
+  } else if (reply->verb == Verb::Hold) {
+    held_ = true;
   } else if (reply->verb == Verb::Witness) {
     startWitness();
   } else if (reply->verb == Verb::Refuse) {
     finish(reply->cause);
   } else if (reply->verb == Verb::KeepCopy) {
-    const auto copy = keepCopyOfSnapshot(launch_.settings, wallNow());
+    const auto copy = keepCopyOfData(launch_.settings, wallNow());
     if (copy) log::error("{}; this node's data is kept as {}", reply->cause.text(), *copy);
     finish(copy ? Status() : copy.error());
   }

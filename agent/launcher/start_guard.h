@@ -42,6 +42,7 @@ class StartGuard {
   Task onChange_;
   std::function<void(const Status&)> onDone_;
   Remains remains_;
+  bool held_ = false;  // An agent has seen better data, so its silence no longer means "go".
   std::unique_ptr<ServerProcess> witness_;
   Address witnessAddress_;
 };

@@ -1,7 +1,7 @@
 #include "agent/launcher/supervisor.h"
 
 #include <algorithm>
-#include <csignal>
+#include <filesystem>
 
 #include "agent/launcher/config/redaction.h"
 #include "agent/launcher/data_files.h"
@@ -16,7 +16,6 @@ constexpr Duration kWatchInterval = 150ms;
 constexpr Duration kRenderRetry = 30s;  // A binary may fail to answer only for the moment.
 constexpr Duration kLongestStartRetry = 10s;
 constexpr Duration kStopSignalRetry = 5s;  // A server that cannot save stays up until asked again.
-constexpr Duration kPromotionTimeout = 5s;
 
 // A file's time stamp comes from a coarser clock than ours.
 constexpr Duration kStampSlack = 20ms;
@@ -24,6 +23,12 @@ constexpr Duration kStampSlack = 20ms;
 std::optional<Cause> obstacleTo(const Result<Launch>& next, const Launch* running) {
   if (!next) return next.error();
   if (auto refusal = next->rendering.refusal()) return refusal;
+  if (running != nullptr && running->settings.enabled("cluster-enabled") &&
+      !next->settings.enabled("cluster-enabled")) {
+    return because(Reason::ConfigRefused,
+                   "the config no longer has cluster-enabled yes; to leave cluster mode, restart "
+                   "the launcher");
+  }
   return formatConflict(*next, running);
 }
 
@@ -52,7 +57,7 @@ Supervisor::Supervisor(Loop& loop, RunDir runDir, ServerCommand command, Supervi
   for (const int number : {SIGTERM, SIGINT}) {
     signals_.emplace_back(loop, number, [this] { onStopSignal(); });
   }
-  for (const int number : {SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
+  for (const int number : kForwardedSignals) {
     signals_.emplace_back(loop, number, [this, number] {
       if (server_) server_->signal(number);
     });
@@ -60,7 +65,8 @@ Supervisor::Supervisor(Loop& loop, RunDir runDir, ServerCommand command, Supervi
 }
 
 Result<int> Supervisor::run() {
-  if (const auto listening = agent_.listen(runDir_.path()); !listening) return listening.error();
+  if (const auto listening = agent_.listen(runDir_.path(), options_.anyUser); !listening)
+    return listening.error();
   watch_.every(kWatchInterval, [this] { watchInputs(); });
   start();
   while (!outcome_) loop_.run();
@@ -69,6 +75,7 @@ Result<int> Supervisor::run() {
 
 void Supervisor::start() {
   retry_.cancel();
+  guard_.reset();
   refresh();
   if (const auto obstacle = obstacleTo(desired_, nullptr)) return failStart(*obstacle);
   current_ = *desired_;
@@ -86,6 +93,10 @@ void Supervisor::start() {
 }
 
 void Supervisor::spawn(bool startsEmpty) {
+  const config::Settings before(runDir_.lastAccepted().value_or(config::Directives()));
+  const bool aofWasOff = runDir_.lastAccepted() && !before.enabled("appendonly");
+  if (const auto seeded = seedAppendOnlyFile(current_.settings, aofWasOff, wallNow()); !seeded)
+    return failStart(seeded.error());
   const auto path = runDir_.install(current_);
   auto process = path ? ServerProcess::start(current_.binary, *path) : path.error();
   if (!process) return failStart(process.error());
@@ -108,7 +119,7 @@ void Supervisor::failStart(const Cause& cause) {
 
 void Supervisor::watchInputs() {
   const bool changed = source_.changed();
-  if (phase_ == Phase::Failed && changed) return start();
+  if ((phase_ == Phase::Failed || phase_ == Phase::Guarding) && changed) return start();
   if (phase_ != Phase::Running) return;
   if (current_.settings.enabled("cluster-enabled")) runDir_.trackNodeList(current_.settings);
   if (changed || (!desired_ && monotonicNow() - renderedAt_ > kRenderRetry)) {
@@ -224,7 +235,8 @@ void Supervisor::enter(Phase phase) {
 
 Workload Supervisor::workload() const {
   Workload workload{.revisions = {current_.revision, desired_ ? desired_->revision : "unusable"},
-                    .version = current_.binary.version};
+                    .version = current_.binary.version,
+                    .dataFolder = std::filesystem::path(current_.settings.rdbPath()).parent_path()};
   if (!desired_) {
     workload.blocker = desired_.error();
     return workload;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <csignal>
 #include <list>
 #include <memory>
 #include <optional>
@@ -13,10 +15,14 @@
 
 namespace baton {
 
+inline constexpr std::array kForwardedSignals{SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+inline constexpr Duration kPromotionTimeout = 5s;
+
 struct SupervisorOptions {
   Duration handoffTimeout = 15s;
   Duration stopTimeout = 10min;
   bool noStartGuard = false;
+  bool anyUser = false;
 };
 
 // The life of one server: render, guard, start, and then stop or restart in place.

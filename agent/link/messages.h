@@ -140,13 +140,14 @@ struct AgentMessage {
     KeepCopy,  // Proceed, but first set the data file aside: it is about to be overwritten.
     Witness,   // Run the server where only the cluster bus reaches it, so that it can vote.
     Refuse,
+    Hold,  // A live replica holds more, or may: do not start without being told to.
     // About `incarnation`:
     Serving,  // It has started and loaded its data.
     Restart,  // Into `revision`, and no other.
   };
   friend constexpr auto namesOf(Verb /*tag*/) {
-    return enumNames("unknown", "working", "proceed", "keepCopy", "witness", "refuse", "serving",
-                     "restart");
+    return enumNames("unknown", "working", "proceed", "keepCopy", "witness", "refuse", "hold",
+                     "serving", "restart");
   }
 
   Verb verb = Verb::Unknown;

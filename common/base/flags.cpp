@@ -13,7 +13,7 @@ namespace {
 
 template <class T, class Target>
 bool assignIfAny(const std::optional<T>& parsed, Target& target) {
-  if (parsed) target = *parsed;
+  if (parsed) target = T(*parsed);
   return parsed.has_value();
 }
 
@@ -118,6 +118,20 @@ Flags& Flags::remember(CLI::Option* option) {
 }
 
 std::optional<int> Flags::parse(int argc, const char* const* argv) {
+  // The library reads the variables of every subcommand, and those may share what they set.
+  for (auto* command : root_->get_subcommands({})) {
+    if (argc > 1 && command->get_name() == argv[1]) continue;
+    for (auto* option : command->get_options()) option->envname("");
+  }
+  if (const auto commands = root_->get_subcommands({}); argc > 1 && !commands.empty()) {
+    std::vector<std::string> names;
+    names.reserve(commands.size());
+    for (const auto* command : commands) names.push_back(command->get_name());
+    const bool asksForHelp =
+        isAmong(std::string_view(argv[1]), std::array{"-h", "--help", "--version"});
+    if (!asksForHelp && !isAmong(argv[1], names))
+      return usageError("start with one of " + join(names, ", "));
+  }
   try {
     root_->parse(argc, argv);
   } catch (const CLI::ParseError& error) {

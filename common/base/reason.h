@@ -83,7 +83,16 @@ namespace baton {
   X(OrderObsolete)            \
   X(NodeHoldsData)            \
   X(QuorumLost)               \
-  X(DataLost)
+  X(DataLost)                 \
+  /* Kubernetes */            \
+  X(NotInjected)              \
+  X(RenderingOff)             \
+  X(Unschedulable)            \
+  X(ImageUnavailable)         \
+  X(CrashLooping)             \
+  X(NotLeader)                \
+  X(Conflict)                 \
+  X(Expired)
 
 #define BATON_REASON_ENUMERATOR(name) name,
 #define BATON_REASON_NAME(name) #name,

@@ -52,7 +52,7 @@ std::string formatDuration(Duration duration) {
 std::string formatTime(WallTime time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm parts{};
-  gmtime_r(&seconds, &parts);
+  if (gmtime_r(&seconds, &parts) == nullptr) return {};
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), kTimeLayout, &parts)};
 }

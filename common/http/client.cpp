@@ -89,7 +89,8 @@ Client::Client(ClientOptions options) : state_(std::make_unique<State>()) {
 
 Client::~Client() = default;
 
-Result<Response> Client::send(const Request& request) {
+Result<Response> Client::send(const Request& request,
+                              const std::function<bool(std::string_view)>& stream) {
   httplib::Request outgoing;
   outgoing.method = request.method;
   outgoing.path = request.path;
@@ -105,7 +106,13 @@ Result<Response> Client::send(const Request& request) {
   if (!token.empty()) outgoing.set_header("Authorization", "Bearer " + token);
 
   std::string body;
-  outgoing.content_receiver = [&body](const char* data, std::size_t length, auto, auto) {
+  bool streaming = false;
+  outgoing.response_handler = [&](const httplib::Response& response) {
+    streaming = stream && response.status == 200;
+    return true;
+  };
+  outgoing.content_receiver = [&](const char* data, std::size_t length, auto, auto) {
+    if (streaming) return stream({data, length});
     body.append(data, length);
     return body.size() <= kMaxResponseBytes;
   };
@@ -115,6 +122,10 @@ Result<Response> Client::send(const Request& request) {
     return explain(result.error(), state_->options.origin);
   }
   return Response{result->status, result->get_header_value("Content-Type"), std::move(body)};
+}
+
+void Client::disconnect() {
+  state_->discard();
 }
 
 void Client::interrupt() {

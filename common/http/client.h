@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,7 +36,12 @@ class Client {
   ~Client();
 
   // Fails only if no response came; any status is a response.
-  Result<Response> send(const Request& request);
+  // With `stream`, the body of a 200 goes there as it comes, until that returns false.
+  Result<Response> send(const Request& request,
+                        const std::function<bool(std::string_view)>& stream = {});
+
+  // Makes the next request use a new connection.
+  void disconnect();
 
   // Makes a send() that is under way fail. Safe from any thread.
   void interrupt();

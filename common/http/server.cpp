@@ -1,6 +1,7 @@
 #include "common/http/server.h"
 
 #include <httplib.h>
+#include <openssl/pem.h>
 
 #include <atomic>
 #include <thread>
@@ -142,9 +143,42 @@ void install(httplib::Server& server, const std::vector<Route>& routes) {
   }));
 }
 
+int presentCertificate(SSL* connection, void* source) {
+  const KeyPair pair = (*static_cast<std::function<KeyPair()>*>(source))();
+  const std::string pem = pair.certificate + pair.key;
+  const std::unique_ptr<BIO, void (*)(BIO*)> text(
+      BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
+  const std::unique_ptr<X509, void (*)(X509*)> certificate(
+      PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr), X509_free);
+  const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
+      PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  return certificate && key
+             ? SSL_use_cert_and_key(connection, certificate.get(), key.get(), nullptr, 1)
+             : 0;
+}
+
+std::unique_ptr<httplib::Server> makeServer(ServerOptions& options) {
+  if (options.keyPair) {
+    return std::make_unique<httplib::SSLServer>([&](SSL_CTX& context) {
+      SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION);
+      SSL_CTX_set_cert_cb(&context, presentCertificate, &options.keyPair);
+      return true;
+    });
+  }
+  if (options.certificateFile.empty()) return std::make_unique<httplib::Server>();
+  return std::make_unique<httplib::SSLServer>(options.certificateFile.c_str(),
+                                              options.keyFile.c_str());
+}
+
+bool bindTo(httplib::Server& server, const Address& address) {
+  if (!address.host.empty()) return server.bind_to_port(address.host, address.port);
+  return server.bind_to_port("::", address.port) || server.bind_to_port("0.0.0.0", address.port);
+}
+
 }  // namespace
 
 struct Server::State {
+  ServerOptions options;
   std::vector<Route> routes;
   std::unique_ptr<httplib::Server> server;
   std::atomic<bool> finished = false;
@@ -162,10 +196,8 @@ Result<std::unique_ptr<Server>> Server::start(const ServerOptions& options,
   auto self = std::make_unique<Server>();
   State& state = *self->state_;
   state.routes = std::move(routes);
-  state.server = options.certificateFile.empty()
-                     ? std::make_unique<httplib::Server>()
-                     : std::make_unique<httplib::SSLServer>(options.certificateFile.c_str(),
-                                                            options.keyFile.c_str());
+  state.options = options;
+  state.server = makeServer(state.options);
   httplib::Server& server = *state.server;
   if (!server.is_valid()) {
     return because(Reason::TlsFailed, "cannot load the certificate {} with the key {}",
@@ -186,9 +218,9 @@ Result<std::unique_ptr<Server>> Server::start(const ServerOptions& options,
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
     *listening = socket;
   });
-  const std::string host = options.address.host.empty() ? "0.0.0.0" : options.address.host;
+
   errno = EADDRNOTAVAIL;
-  if (!server.bind_to_port(host, options.address.port)) {
+  if (!bindTo(server, options.address)) {
     const Reason reason = errno == EADDRINUSE ? Reason::AddressInUse : Reason::Unavailable;
     return because(reason, "cannot listen on {}: {}", options.address.text(), lastSystemError());
   }

@@ -20,11 +20,18 @@ struct Route {
   std::function<Response(const Request&)> handler;
 };
 
+// In PEM.
+struct KeyPair {
+  std::string certificate;
+  std::string key;
+};
+
 struct ServerOptions {
-  Address address;
+  Address address;              // With no host, every address of both families.
   std::string certificateFile;  // With the key, turns on TLS.
   std::string keyFile;
-  std::size_t maxConnections = 32;  // Each takes a thread; more wait their turn.
+  std::function<KeyPair()> keyPair;  // Or this does. It is asked at each handshake, on its thread.
+  std::size_t maxConnections = 32;   // Each takes a thread; more wait their turn.
   bool keepAlive = false;
 };
 

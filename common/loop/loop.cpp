@@ -45,11 +45,11 @@ Loop::~Loop() {
 }
 
 void Loop::run() {
-  uv_run(raw(), UV_RUN_DEFAULT);
+  uv_run(&state_->loop, UV_RUN_DEFAULT);
 }
 
 void Loop::stop() {
-  uv_stop(raw());
+  uv_stop(&state_->loop);
 }
 
 void Loop::post(Task task) {

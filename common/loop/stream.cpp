@@ -178,7 +178,8 @@ void Stream::fail(int status) {
 }
 
 Result<std::unique_ptr<UnixListener>> UnixListener::open(
-    Loop& loop, const std::string& path, std::function<void(uv_stream_s*)> onConnection) {
+    Loop& loop, const std::string& path, unsigned mode,
+    std::function<void(uv_stream_s*)> onConnection) {
   if (constexpr auto kLimit = sizeof(sockaddr_un::sun_path); path.size() >= kLimit) {
     return because(Reason::TooLarge, "the socket path {} is longer than {} bytes", path,
                    kLimit - 1);
@@ -189,7 +190,7 @@ Result<std::unique_ptr<UnixListener>> UnixListener::open(
       listener.get(), [&](uv_any_handle& any) { uv_pipe_init(loop.raw(), &any.pipe, 0); });
   unlink(path.c_str());
   int status = uv_pipe_bind(&(*listener->handle_)->pipe, path.c_str());
-  if (status == 0 && chmod(path.c_str(), 0600) != 0) status = uv_translate_sys_error(errno);
+  if (status == 0 && chmod(path.c_str(), mode) != 0) status = uv_translate_sys_error(errno);
   if (status == 0) {
     status = uv_listen(&(*listener->handle_)->stream, 8, [](uv_stream_t* server, int result) {
       if (result == 0) ownerOf<UnixListener>(server)->onConnection_(server);

@@ -55,9 +55,9 @@ class Stream {
 
 class UnixListener {
  public:
-  // Replaces a socket file that is already there; the caller holds the folder's lock. Only the
-  // socket's owner may connect.
+  // Replaces a socket file that is already there; the caller holds the folder's lock.
   static Result<std::unique_ptr<UnixListener>> open(Loop& loop, const std::string& path,
+                                                    unsigned mode,
                                                     std::function<void(uv_stream_s*)> onConnection);
   ~UnixListener();
 

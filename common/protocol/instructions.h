@@ -22,7 +22,8 @@ struct Clearance {
   std::string incarnation;
   std::string revision;
   RestartMethod method = RestartMethod::InPlace;
-  bool withoutSuccessor = false;  // A primary that has no replica may go all the same.
+  bool withoutSuccessor = false;  // It is a primary that has no replica, and may go all the same.
+  bool expendable = false;  // Another node serves its shard, should the agent be unable to tell.
 
   bool operator==(const Clearance&) const = default;
 
@@ -31,6 +32,7 @@ struct Clearance {
     field.required("revision", self.revision);
     field.required("method", self.method);
     field("withoutSuccessor", self.withoutSuccessor);
+    field("expendable", self.expendable);
   }
 };
 
@@ -38,15 +40,17 @@ struct Clearance {
 struct Order {
   enum class Kind : std::uint8_t {
     Unknown,
-    Meet,       // `target`.
+    Meet,       // `target`; or, if that has no id, whichever cluster node is at its address.
     Replicate,  // `target`.
     Forget,     // `target`, a dead identity.
     Promote,    // Stand for election in place of `target`, a dead primary.
     Takeover,   // The same without an election.
     Adopt,      // Take `slots`, which `target` owned or nobody ever has.
+    Succeed,    // Take over from `target`, a live primary that has no agent to hand off with.
   };
   friend constexpr auto namesOf(Kind /*tag*/) {
-    return enumNames("unknown", "meet", "replicate", "forget", "promote", "takeover", "adopt");
+    return enumNames("unknown", "meet", "replicate", "forget", "promote", "takeover", "adopt",
+                     "succeed");
   }
 
   Kind kind = Kind::Unknown;
@@ -93,6 +97,7 @@ struct Instructions {
   std::string digest;  // Of everything else here.
   bool busy = false;   // Something is under way, so observe more often.
   bool needView = false;
+  bool behind = false;        // Also in ways that only the platform knows of.
   std::int64_t rollCall = 0;  // When this changes, observe afresh and report.
   std::optional<Clearance> clearance;
   std::vector<Order> orders;
@@ -102,6 +107,7 @@ struct Instructions {
     field.required("digest", self.digest);
     field("busy", self.busy);
     field("needView", self.needView);
+    field("behind", self.behind);
     field("rollCall", self.rollCall);
     field("clearance", self.clearance);
     field("orders", self.orders);

@@ -33,7 +33,8 @@ struct NodeFacts {
   bool synced = false;  // Since it started, it has held its shard's data.
   bool linkUp = false;
   bool syncing = false;
-  int replicas = 0;  // That are connected to it.
+  bool warmingUp = false;  // A primary refuses writes for its first two seconds.
+  int replicas = 0;        // That are connected to it.
   std::int64_t epoch = 0;
   std::int64_t keys = 0;
   std::int64_t offset = 0;
@@ -53,6 +54,7 @@ struct NodeFacts {
     field("synced", self.synced);
     field("linkUp", self.linkUp);
     field("syncing", self.syncing);
+    field("warmingUp", self.warmingUp);
     field("replicas", self.replicas);
     field("epoch", self.epoch);
     field("keys", self.keys);

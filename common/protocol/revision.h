@@ -28,6 +28,7 @@ struct Workload {
   Revisions revisions;
   Version version;
   Version desiredVersion;
+  std::string dataFolder;
   bool durable = false;              // The data outlives a restart into the desired revision.
   std::optional<Cause> blocker;      // Why the desired revision cannot start.
   std::optional<Cause> configFault;  // A rejected line or a near miss in the newest config.
@@ -38,6 +39,7 @@ struct Workload {
     field("revisions", self.revisions);
     field("version", self.version);
     field("desiredVersion", self.desiredVersion);
+    field("dataFolder", self.dataFolder);
     field("durable", self.durable);
     field("blocker", self.blocker);
     field("configFault", self.configFault);

@@ -58,6 +58,8 @@ std::string statusText(const ClusterStatus& cluster) {
     const bool alarming = condition.type == "DataLost" || condition.type == "ConfigRejected";
     if (alarming && condition.holds()) text += sprint("  ! {}\n", printable(condition.text()));
   }
+  if (cluster.settings.allowTakeover) text += "  ! allowTakeover is on\n";
+  if (cluster.settings.allowDataLoss) text += "  ! allowDataLoss is on\n";
   std::vector<NodeStatus> nodes = cluster.nodes;
   const auto place = [](const NodeStatus& node) {
     return std::pair(node.slots.empty() ? kSlotCount : node.slots.ranges().front().first,

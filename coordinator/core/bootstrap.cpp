@@ -11,7 +11,9 @@ Result<std::vector<const Node*>> blankNodes(const Census& census) {
   std::vector<const Node*> nodes;
   for (const auto& [name, entry] : census.situation().nodes) {
     const Node* node = census.serving(name);
-    if (node == nullptr && census.reporting(name) == nullptr) continue;
+    const bool hasPod = entry.pod && !entry.pod->uid.empty();
+    if (node == nullptr && census.reporting(name) == nullptr && !hasPod) continue;
+    if (hasPod && entry.pod->fault) return entry.pod->fault->about(name);
     if (node == nullptr) {
       return because(Reason::Bootstrapping, "{} is not serving in cluster mode", name);
     }

@@ -49,7 +49,13 @@ SlotSet Census::shardOf(const Node& node) {
   return primary != nullptr ? primary->slots : node.facts().slots;
 }
 
+bool Census::isRetired(const std::string& name) const {
+  const auto found = situation_.nodes.find(name);
+  return found != situation_.nodes.end() && found->second.pod && found->second.pod->retired();
+}
+
 bool Census::belongs(const std::string& name) const {
+  if (isRetired(name)) return false;
   const Member& known = member(name);
   const Node* node = reporting(name);
   if (node != nullptr && node->state.facts) {

@@ -38,6 +38,9 @@ class Census {
   // has forgotten has left; one that never had a place in it does not matter yet.
   [[nodiscard]] bool belongs(const std::string& name) const;
 
+  // Whether the platform has taken the node away for good.
+  [[nodiscard]] bool isRetired(const std::string& name) const;
+
   // The names that belong, and whose shard has any of these slots.
   [[nodiscard]] std::vector<std::string> membersOf(const SlotSet& slots) const;
 

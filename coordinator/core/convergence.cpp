@@ -7,13 +7,16 @@ namespace {
 
 std::optional<Cause> whyUnfit(const std::string& name, const Census& census) {
   const Node* node = census.reporting(name);
-  if (node == nullptr) return because(Reason::ReportMissing, "{} does not report", name);
+  if (node == nullptr) return whySilent(name, census).about(name);
   if (node->state.trouble) return node->state.trouble->about(name);
   if (census.serving(name) == nullptr) {
     return because(Reason::ReportMissing, "{} has not reported its view", name);
   }
   const Member& member = census.member(name);
-  if (member.joined || member.slots.empty()) return std::nullopt;
+  if (member.joined || member.slots.empty()) {
+    if (!node->facts().warmingUp) return std::nullopt;
+    return because(Reason::Starting, "{} does not take writes yet", name);
+  }
   if (node->state.orderFault) return node->state.orderFault->about(name);
   if (!member.founder && node->facts().role == Role::Primary && node->facts().keys > 0) {
     return because(
@@ -46,6 +49,20 @@ std::optional<Cause> disagreement(const Node& viewer, const Peer& peer, const Ce
 
 }  // namespace
 
+Cause whySilent(const std::string& name, const Census& census) {
+  const auto node = census.situation().nodes.find(name);
+  if (node != census.situation().nodes.end() && node->second.pod) {
+    const Pod& pod = *node->second.pod;
+    if (pod.uid.empty() || pod.terminating)
+      return {Reason::Restarting, "its pod is being replaced"};
+    if (pod.fault) return *pod.fault;
+    if (pod.pending) return {Reason::Starting, "its pod is starting"};
+    if (!pod.hasAgent)
+      return {Reason::NotInjected, "its pod has no agent, and no agent sees it in the cluster"};
+  }
+  return {Reason::ReportMissing, "its agent does not report"};
+}
+
 std::optional<Cause> whyNotAllFit(const Census& census, const Names& excused) {
   for (const auto& [name, member] : census.ledger().members) {
     if (excused.contains(name) || !census.belongs(name)) continue;
@@ -53,9 +70,11 @@ std::optional<Cause> whyNotAllFit(const Census& census, const Names& excused) {
   }
   // A node that has never given its facts could be any member.
   for (const auto& [name, node] : census.situation().nodes) {
-    const bool unknown = !census.ledger().members.contains(name) && node.state.trouble;
-    if (unknown && census.reporting(name) != nullptr && !excused.contains(name) &&
-        node.state.trouble->reason != Reason::NoLauncher) {
+    if (census.ledger().members.contains(name) || excused.contains(name)) continue;
+    if (census.reporting(name) == nullptr) {
+      const bool runs = node.pod && !node.pod->uid.empty() && !node.pod->pending;
+      if (runs) return whySilent(name, census).about(name);
+    } else if (node.state.trouble && node.state.trouble->reason != Reason::NoLauncher) {
       return node.state.trouble->about(name);
     }
   }
@@ -66,8 +85,8 @@ std::optional<Cause> whyNotConverged(const Census& census, const Names& excused)
   if (auto cause = whyNotAllFit(census, excused)) return cause;
 
   std::set<NodeId> ignored;
-  for (const auto& name : excused) {
-    const Member& member = census.member(name);
+  for (const auto& [name, member] : census.ledger().members) {
+    if (!excused.contains(name) && !census.isRetired(name)) continue;
     ignored.insert(member.id);
     ignored.insert(member.formerIds.begin(), member.formerIds.end());
   }

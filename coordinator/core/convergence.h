@@ -10,6 +10,9 @@ namespace baton {
 
 using Names = std::set<std::string>;
 
+// Why nothing is heard from a node, in the platform's words if it has any.
+Cause whySilent(const std::string& name, const Census& census);
+
 // The first node that belongs to the cluster, is not excused, and is silent or in trouble.
 std::optional<Cause> whyNotAllFit(const Census& census, const Names& excused);
 

@@ -16,9 +16,10 @@ struct Demand {
 
 // Nothing if the node runs what it should. Replacing a pod covers its process too.
 inline std::optional<Demand> demandOf(const Node& node, const Member& member) {
-  if (node.podTemplate && node.podTemplate->behind()) {
-    return Demand{node.podTemplate->desired, RestartMethod::Replace};
+  if (node.pod && node.pod->revisions.behind()) {
+    return Demand{node.pod->revisions.desired, RestartMethod::Replace};
   }
+  if (node.pod && !node.pod->restartsInPlace) return std::nullopt;
   const Revisions& process = node.state.workload.revisions;
   const bool requested = !member.restartOf.empty() && member.restartOf == node.state.incarnation;
   if (process.behind() || requested) return Demand{process.desired};

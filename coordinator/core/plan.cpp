@@ -1,5 +1,6 @@
 #include "coordinator/core/plan.h"
 
+#include "coordinator/core/agentless.h"
 #include "coordinator/core/bootstrap.h"
 #include "coordinator/core/convergence.h"
 #include "coordinator/core/membership_planner.h"
@@ -13,6 +14,7 @@ Plan makePlan(const Situation& situation) {
   const Census census(situation, plan.ledger);
   updateRoster(census, plan);
   planBootstrap(census, plan);
+  planAdoption(census, plan);
   planMembership(census, plan);
   planRoll(census, plan);
   plan.divergence = whyNotConverged(census, {});

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Plan {
   std::map<std::string, Clearance> clearances;
   std::map<std::string, std::vector<Order>> orders;
   std::map<std::string, Lineage> lineages;
+  std::set<std::string> replacements;  // Whose pods are to be deleted now.
   std::map<std::string, Cause> waits;  // Why a node that is behind has no permit.
   std::map<std::string, Cause> holds;  // Why a node that has one keeps it.
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "coordinator/core/agentless.h"
+#include "coordinator/core/broken_pods.h"
 #include "coordinator/core/convergence.h"
 #include "coordinator/core/demand.h"
 
@@ -15,9 +17,10 @@ constexpr Duration kBrokenAfter = 10s;
 // Causes that no amount of waiting removes.
 bool isDefinite(Reason reason) {
   constexpr std::array kDefinite{
-      Reason::StartFailed,    Reason::AddressInUse,  Reason::NotValkey,
-      Reason::ConfigRejected, Reason::ConfigRefused, Reason::BinaryTooOld,
-      Reason::NoPermission,   Reason::AuthFailed,    Reason::NodeHoldsData};
+      Reason::StartFailed,    Reason::AddressInUse,     Reason::NotValkey,
+      Reason::ConfigRejected, Reason::ConfigRefused,    Reason::BinaryTooOld,
+      Reason::NoPermission,   Reason::AuthFailed,       Reason::NodeHoldsData,
+      Reason::Unschedulable,  Reason::ImageUnavailable, Reason::CrashLooping};
   return isAmong(reason, kDefinite);
 }
 
@@ -29,7 +32,7 @@ class RollPlanner {
         plan_(plan),
         permits_(plan.ledger.permits) {
     for (const auto& [name, node] : situation_.nodes) {
-      if (situation_.isFresh(node) && demand(node) && isBrokenReplica(node)) broken_.insert(name);
+      if (demand(node) && (isBrokenReplica(node) || isOutsider(node))) broken_.insert(name);
     }
   }
 
@@ -37,10 +40,14 @@ class RollPlanner {
     endProvenPermits();
     std::vector<const Node*> queue;
     for (const auto& [name, node] : situation_.nodes) {
-      if (!demand(node) || plan_.ledger.permitOf(name) != nullptr) continue;
-      if (isInNoCluster(node)) {
+      if (!demand(node) || (node.pod && node.pod->terminating)) continue;
+      if (isBroken(node)) {
+        replaceBroken(node);
+      } else if (plan_.ledger.permitOf(name) != nullptr) {
+        continue;
+      } else if (isInNoCluster(node)) {
         letGo(node);
-      } else if (situation_.isFresh(node) || census_.belongs(name)) {
+      } else if (situation_.isFresh(node) || census_.belongs(name) || node.pod) {
         queue.push_back(&node);
       }
     }
@@ -59,7 +66,8 @@ class RollPlanner {
     return demandOf(node, census_.member(node.name));
   }
 
-  [[nodiscard]] static bool isPrimary(const Node& node) {
+  [[nodiscard]] bool isPrimary(const Node& node) const {
+    if (isOutsider(node)) return false;
     return node.state.facts ? !node.facts().slots.empty() : node.lastRole != Role::Replica;
   }
 
@@ -68,8 +76,17 @@ class RollPlanner {
   }
 
   [[nodiscard]] bool isBrokenReplica(const Node& node) const {
-    return node.state.facts && node.facts().role == Role::Replica && !node.facts().linkUp &&
-           !node.facts().syncing && situation_.now - node.behindSince >= kBrokenAfter;
+    return situation_.isFresh(node) && node.state.facts && node.facts().role == Role::Replica &&
+           !node.facts().linkUp && !node.facts().syncing &&
+           situation_.now - node.behindSince >= kBrokenAfter;
+  }
+
+  // A member's pod that came back with no agent, and so never rejoined. Its shard does without it.
+  [[nodiscard]] bool isOutsider(const Node& node) const {
+    if (!node.pod || node.pod->hasAgent || situation_.isFresh(node) || node.pod->terminating)
+      return false;
+    return situation_.now - node.behindSince >= kBrokenAfter &&
+           !census_.ownersOf(census_.member(node.name).slots).empty();
   }
 
   [[nodiscard]] Names holders() const {
@@ -107,7 +124,8 @@ class RollPlanner {
   // What is missing from the proof that ends a permit.
   [[nodiscard]] std::optional<Cause> whyHeld(const Permit& permit) const {
     const Node* node = census_.reporting(permit.node);
-    if (node == nullptr) return because(Reason::ReportMissing, "its agent does not report");
+    if (census_.isRetired(permit.node)) return whyNotConverged(census_, holdersAndBroken());
+    if (node == nullptr) return whySilent(permit.node, census_);
     if (auto blocker = blockerOf(*node)) return blocker;
     if (node->state.trouble) return node->state.trouble;
     if (demand(*node)) {
@@ -115,6 +133,9 @@ class RollPlanner {
       return node->state.handoffFault.value_or(Cause{Reason::Restarting, "it is about to restart"});
     }
     if (node->state.workload.configFault) return node->state.workload.configFault;
+    // Until then Services and disruption budgets still count it as down.
+    if (node->pod && !node->pod->ready)
+      return because(Reason::Starting, "its pod is not Ready yet");
     Names excused = holdersAndBroken();
     excused.erase(permit.node);
     return whyNotConverged(census_, excused);
@@ -134,8 +155,11 @@ class RollPlanner {
         plan_.holds[permit.node] = std::move(*cause);
       } else if (confirmed()) {
         proven.insert(permit.node);
-        decide(permit.node, because(Reason::Converged, "permit ended: back in sync on revision {}",
-                                    permit.revision));
+        decide(permit.node,
+               census_.isRetired(permit.node)
+                   ? Cause{Reason::Converged, "permit ended: the node is gone for good"}
+                   : because(Reason::Converged, "permit ended: back in sync on revision {}",
+                             permit.revision));
       } else {
         plan_.holds[permit.node] = {Reason::NotConverged, "checking that every node agrees"};
       }
@@ -148,9 +172,7 @@ class RollPlanner {
     const Node* node = census_.reporting(permit.node);
     if (node == nullptr || node->state.incarnation.empty() || blockerOf(*node)) return;
     const Revisions& process = node->state.workload.revisions;
-    const std::string current = node->podTemplate && permit.revision == node->podTemplate->desired
-                                    ? permit.revision
-                                    : process.desired;
+    const std::string current = node->pod ? permit.revision : process.desired;
     const std::string revision = demand(*node).value_or(Demand{current}).revision;
     if (std::exchange(permit.revision, revision) == revision) return;
     permit.grantedAt = situation_.wallNow;
@@ -196,9 +218,7 @@ class RollPlanner {
         return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
       }
     }
-    const bool single =
-        node.state.facts && node.view && node.view->replicasOf(node.facts().id).empty();
-    if (single && !mayGoWithoutSuccessor(node)) {
+    if (hasNoReplica(node) && !mayGoWithoutSuccessor(node)) {
       return because(Reason::NoReplica,
                      "its shard has no replica and its data would not outlive the restart; add a "
                      "replica, turn on persistence, or set allowDataLoss");
@@ -213,7 +233,19 @@ class RollPlanner {
   }
 
   [[nodiscard]] bool mayGoWithoutSuccessor(const Node& node) const {
-    return node.state.workload.durable || situation_.settings.allowDataLoss;
+    const bool replaced = demand(node).value_or(Demand{}).method == RestartMethod::Replace;
+    return (node.state.workload.durable && (!replaced || keepsDataFolder(node))) ||
+           situation_.settings.allowDataLoss;
+  }
+
+  [[nodiscard]] bool hasNoReplica(const Node& node) const {
+    if (!node.state.facts || !node.view || node.facts().slots.empty()) return false;
+    auto replicas = node.view->replicasOf(node.facts().id);
+    for (const auto& [name, member] : plan_.ledger.members) {
+      if (!census_.isRetired(name)) continue;
+      std::erase_if(replicas, [&id = member.id](const Peer* replica) { return replica->id == id; });
+    }
+    return replicas.empty();
   }
 
   [[nodiscard]] std::optional<Cause> whyWaits(const Node& node,
@@ -221,9 +253,8 @@ class RollPlanner {
     if (situation_.settings.paused) return because(Reason::Paused, "the cluster is paused");
     if (auto blocker = blockerOf(node)) return blocker;
     if (auto full = whyNoRoom(node)) return full;
-    if (census_.serving(node.name) == nullptr) {
-      if (!situation_.isFresh(node))
-        return because(Reason::ReportMissing, "its agent does not report");
+    if (census_.serving(node.name) == nullptr && !isOutsider(node)) {
+      if (!situation_.isFresh(node)) return whySilent(node.name, census_);
       return node.state.trouble.value_or(Cause{Reason::ReportMissing, "its view is on its way"});
     }
     const bool broken = broken_.contains(node.name);
@@ -263,18 +294,41 @@ class RollPlanner {
     }
   }
 
+  // It serves nothing, so replacing it disturbs nothing, and it needs no permit.
+  void replaceBroken(const Node& node) {
+    if (situation_.settings.paused) {
+      plan_.waits[node.name] = {Reason::Paused, "the cluster is paused"};
+    } else if (mayHoldOnlyData(node, census_) && !situation_.settings.allowDataLoss) {
+      plan_.waits[node.name] = {Reason::NodeHoldsData,
+                                "its pod does not run, but may hold its shard's only data; put it "
+                                "right, or set allowDataLoss"};
+    } else {
+      plan_.replacements.insert(node.name);
+    }
+  }
+
   void announce(const Permit& permit) {
-    const Node* node = census_.reporting(permit.node);
-    if (node != nullptr && !blockerOf(*node) && !whyNotNow()) clear(*node);
+    const auto found = situation_.nodes.find(permit.node);
+    if (found == situation_.nodes.end()) return;
+    const Node& node = found->second;
+    if ((situation_.isFresh(node) || isOutsider(node)) && !blockerOf(node) && !whyNotNow())
+      clear(node);
   }
 
   void clear(const Node& node) {
     const auto wanted = demand(node);
     if (!wanted) return;
+    const bool withoutSuccessor = hasNoReplica(node) && mayGoWithoutSuccessor(node);
+    if (node.pod && !node.pod->hasAgent)
+      return releaseAgentless(node, withoutSuccessor, census_, plan_);
+    if (wanted->method == RestartMethod::Replace && node.state.released)
+      plan_.replacements.insert(node.name);
+    const auto owners = census_.ownersOf(census_.member(node.name).slots);
     plan_.clearances[node.name] = {.incarnation = node.state.incarnation,
                                    .revision = wanted->revision,
                                    .method = wanted->method,
-                                   .withoutSuccessor = mayGoWithoutSuccessor(node)};
+                                   .withoutSuccessor = withoutSuccessor,
+                                   .expendable = owners.size() == 1 && owners.front() != &node};
   }
 
   // A report can be fresh and still be older than the event that matters.

@@ -77,7 +77,8 @@ bool hasLeft(const std::string& name, const Member& member, const Census& census
   const Instant lastHeard = node != situation.nodes.end()
                                 ? node->second.reportedAt.value_or(situation.watchedSince)
                                 : situation.watchedSince;
-  return situation.now - lastHeard > kMemory && !census.belongs(name);
+  // While the cluster still knows a retired node, the ledger is what says that it is not missing.
+  return situation.now - lastHeard > kMemory && !census.belongs(name) && !census.isKnown(member.id);
 }
 
 void prune(const Census& census, Plan& plan) {

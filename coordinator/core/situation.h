@@ -7,6 +7,7 @@
 
 #include "common/protocol/report.h"
 #include "coordinator/core/ledger.h"
+#include "coordinator/core/pod.h"
 
 namespace baton {
 
@@ -29,7 +30,10 @@ struct Node {
   Instant identitySince;
   Role lastRole = Role::Unknown;  // Outlives the server.
 
-  std::optional<Revisions> podTemplate;  // From the platform, where it has such a thing.
+  Instant roleSince;
+
+  std::optional<Pod> pod;   // From the platform, where it has such a thing.
+  std::string reportedPod;  // The uid of the pod that `state` came from.
 
   // These two need facts.
   [[nodiscard]] const NodeFacts& facts() const { return state.facts.value(); }

@@ -20,12 +20,15 @@ NodeStatus describeNode(const std::string& name, const Census& census, const Pla
     const Node& node = entry->second;
     if (node.state.address.port != 0) status.address = node.state.address;
     status.workload = node.state.workload;
-    status.podTemplate = node.podTemplate;
-    status.upToDate = !demandOf(node, member);
+    if (node.pod) {
+      status.podTemplate = node.pod->revisions;
+      status.renderingOff = node.pod->renderingOff;
+    }
+    status.upToDate = !demandOf(node, member) && (!node.pod || !node.pod->uid.empty());
     status.trouble = node.state.trouble;
   }
   if (const Node* node = census.reporting(name); node == nullptr) {
-    status.trouble = {Reason::ReportMissing, "its agent does not report"};
+    status.trouble = whySilent(name, census);
   } else if (node->state.facts) {
     status.role = node->facts().role;
     status.keys = node->facts().keys;
@@ -44,7 +47,11 @@ bool isRoutine(Reason wait) {
 }
 
 bool awaitsForming(const Census& census) {
-  if (!census.ledger().formed) return !census.serving().empty();
+  const auto& nodes = census.situation().nodes;
+  const bool starting = std::any_of(nodes.begin(), nodes.end(), [](const auto& entry) {
+    return entry.second.pod && entry.second.pod->hasAgent && !entry.second.state.facts;
+  });
+  if (!census.ledger().formed) return !census.serving().empty() || starting;
   return census.bestView() == nullptr && census.ledger().losses.empty() &&
          std::any_of(census.ledger().members.begin(), census.ledger().members.end(),
                      [](const auto& entry) { return entry.second.founder; });
@@ -58,6 +65,10 @@ std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
   if (!plan.holds.empty()) {
     const auto& [holder, cause] = *plan.holds.begin();
     return {Phase::Rolling, cause.about(holder + " holds the permit")};
+  }
+  if (!plan.replacements.empty()) {
+    return {Phase::Rolling,
+            because(Reason::Restarting, "{} is being replaced", *plan.replacements.begin())};
   }
   if (!plan.clearances.empty()) {
     return {Phase::Rolling,
@@ -75,16 +86,37 @@ std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
             plan.ledger.formed && plan.divergence ? *plan.divergence : whyNotFormed(census)};
   }
   if (plan.divergence) return {Phase::Degraded, *plan.divergence};
+  // A pod that has never joined holds no roll, but neither is all well while it is missing.
+  for (const auto& [name, node] : census.situation().nodes) {
+    if (node.pod && !node.pod->retired() && census.reporting(name) == nullptr) {
+      return {Phase::Degraded, whySilent(name, census).about(name)};
+    }
+  }
   return {Phase::Converged, {Reason::Converged, "every node is in sync and on its revision"}};
 }
 
 std::optional<Cause> recentLoss(const Situation& situation, const Ledger& ledger) {
-  if (ledger.losses.empty() || situation.wallNow - ledger.losses.back().at > kLossIsNewsFor) {
-    return std::nullopt;
+  SlotSet slots;
+  for (const auto& loss : ledger.losses) {
+    if (situation.wallNow - loss.at <= kLossIsNewsFor) slots.add(loss.slots);
   }
-  const Loss& loss = ledger.losses.back();
-  return because(Reason::DataLost, "slots {} came back empty on {} at {}", loss.slots.text(),
-                 loss.node, formatTime(loss.at));
+  if (slots.empty()) return std::nullopt;
+  return because(Reason::DataLost, "slots {} came back empty, the last of them at {}", slots.text(),
+                 formatTime(ledger.losses.back().at));
+}
+
+// The first pod that lacks a part of Baton, as said of its node.
+std::optional<Cause> firstLack(const Situation& situation,
+                               std::optional<Cause> (*lackOf)(const Pod&)) {
+  for (const auto& [name, node] : situation.nodes) {
+    if (const auto lack = node.pod ? lackOf(*node.pod) : std::nullopt) return lack->about(name);
+  }
+  return std::nullopt;
+}
+
+std::optional<Cause> missingAgent(const Pod& pod) {
+  if (pod.hasAgent) return std::nullopt;
+  return Cause{Reason::NotInjected, "its pod has no agent"};
 }
 
 Condition condition(std::string type, const std::optional<Cause>& cause) {
@@ -107,7 +139,9 @@ ClusterStatus describeCluster(const std::string& name, const Situation& situatio
   for (const auto& [node, entry] : situation.nodes) names.insert(node);
   std::optional<Cause> configFault;
   for (const auto& node : names) {
-    if (census.reporting(node) == nullptr && !census.belongs(node)) continue;
+    const bool hasPod =
+        situation.nodes.contains(node) && situation.nodes.at(node).pod && !census.isRetired(node);
+    if (census.reporting(node) == nullptr && !census.belongs(node) && !hasPod) continue;
     const auto& fault =
         status.nodes.emplace_back(describeNode(node, census, plan)).workload.configFault;
     if (fault && !configFault) configFault = fault->about(node);
@@ -129,6 +163,9 @@ ClusterStatus describeCluster(const std::string& name, const Situation& situatio
       condition("ConfigRejected", configFault),
       condition("QuorumLost", plan.quorumLoss),
       condition("DataLost", recentLoss(situation, plan.ledger)),
+      condition("NotInjected", firstLack(situation, missingAgent)),
+      condition("RenderingOff",
+                firstLack(situation, [](const Pod& pod) { return pod.renderingOff; })),
   };
   return status;
 }

@@ -72,6 +72,7 @@ struct NodeStatus {
   std::int64_t offset = 0;
   Workload workload;
   std::optional<Revisions> podTemplate;
+  std::optional<Cause> renderingOff;
   bool upToDate = false;
   std::optional<Cause> trouble;
   std::optional<Waiting> waiting;
@@ -87,6 +88,7 @@ struct NodeStatus {
     field("offset", self.offset);
     Workload::fields(self.workload, field);
     field("templateRevisions", self.podTemplate);
+    field("renderingOff", self.renderingOff);
     field("upToDate", self.upToDate);
     field("trouble", self.trouble);
     field("waiting", self.waiting);

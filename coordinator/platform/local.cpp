@@ -35,7 +35,7 @@ Result<std::unique_ptr<LocalPlatform>> LocalPlatform::open(const std::string& st
   return platform;
 }
 
-Result<std::map<std::string, ClusterRecord>> LocalPlatform::load() {
+Result<std::map<std::string, ClusterRecord>> LocalPlatform::load() const {
   const auto names = listFolder(stateDir_);
   if (!names) return names.error();
   std::map<std::string, ClusterRecord> records;
@@ -46,7 +46,7 @@ Result<std::map<std::string, ClusterRecord>> LocalPlatform::load() {
     if (!record) {
       return because(
           Reason::LedgerDamaged,
-          "cannot use the ledger {}: {}. Restore it, or remove it once every node of that "
+          "cannot use the ledger {} ({}). Restore it, or remove it once every node of that "
           "cluster is up and in sync",
           path, record.error().message);
     }

@@ -14,14 +14,9 @@ class LocalPlatform final : public Platform {
   // Locks the folder, so that two coordinators never grant from the same ledger.
   static Result<std::unique_ptr<LocalPlatform>> open(const std::string& stateDir);
 
-  Result<std::map<std::string, ClusterRecord>> load() override;
+  // Every record, by cluster. One that cannot be read is an error, never a blank.
+  [[nodiscard]] Result<std::map<std::string, ClusterRecord>> load() const;
   Status store(const std::string& cluster, const ClusterRecord& record) override;
-
-  std::optional<Revisions> templateOf(const std::string& /*cluster*/,
-                                      const std::string& /*node*/) override {
-    return std::nullopt;
-  }
-  void replace(const std::string& /*cluster*/, const std::string& /*node*/) override {}
 
  private:
   std::string stateDir_;

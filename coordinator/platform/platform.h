@@ -1,33 +1,40 @@
 #pragma once
 
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "common/protocol/revision.h"
-#include "coordinator/core/ledger.h"
+#include "coordinator/core/status.h"
 
 namespace baton {
 
-// Where the coordinator runs: what keeps its records, and what runs the nodes. Called only on the
-// loop's thread.
+// Where the coordinator runs: what keeps its records, and what runs the nodes. The defaults are
+// those of nodes that are only ever restarted in place. Called only on the loop's thread.
 class Platform {
  public:
   virtual ~Platform() = default;
 
-  // Every record, by cluster. One that cannot be read is an error, never a blank.
-  virtual Result<std::map<std::string, ClusterRecord>> load() = 0;
-
   // Succeeds only once the record would survive any crash.
   virtual Status store(const std::string& cluster, const ClusterRecord& record) = 0;
 
-  // The template part of a node's revision, where nodes are made from templates.
-  virtual std::optional<Revisions> templateOf(const std::string& cluster,
-                                              const std::string& node) = 0;
+  // The nodes that have a pod, whether or not they report.
+  [[nodiscard]] virtual std::vector<std::string> nodesOf(const std::string& /*cluster*/) const {
+    return {};
+  }
 
-  // Has a node that has handed off made anew from its template. It is called again and again until
-  // templateOf() shows that, so it must never touch the replacement.
-  virtual void replace(const std::string& cluster, const std::string& node) = 0;
+  [[nodiscard]] virtual std::optional<Pod> podOf(const std::string& /*cluster*/,
+                                                 const std::string& /*node*/) const {
+    return std::nullopt;
+  }
+
+  // Deletes the node's pod. It is called again and again until podOf() shows that.
+  virtual void replace(const std::string& /*cluster*/, const std::string& /*node*/) {}
+
+  // Called after each plan, with the decisions that it stored.
+  virtual void publish(const std::string& /*cluster*/,
+                       const std::function<ClusterStatus()>& /*status*/,
+                       const std::vector<Decision>& /*decisions*/) {}
 };
 
 }  // namespace baton

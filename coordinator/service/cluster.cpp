@@ -5,6 +5,7 @@
 #include "common/base/fingerprint.h"
 #include "common/base/log.h"
 #include "common/json/codec.h"
+#include "coordinator/core/agentless.h"
 #include "coordinator/core/demand.h"
 
 namespace baton {
@@ -47,18 +48,23 @@ Result<bool> Cluster::admit(const Report& report) {
   }
   Session& session = sessions_[report.node];
   const auto node = situation_.nodes.find(report.node);
-  if (report.session == session.superseded && node != situation_.nodes.end() &&
+  if (report.session == session.usurper && node != situation_.nodes.end() &&
       situation_.isFresh(node->second)) {
     return because(Reason::NameTaken, "another agent reports as node {} of cluster {}", report.node,
                    name_);
   }
-  if (report.session != session.id) session = {.id = report.session, .superseded = session.id};
+  if (report.session == session.previous) {
+    log::error("{}: two agents report as {}; the first keeps the name", name_, report.node);
+    session = {.id = report.session, .usurper = session.id};
+  } else if (report.session != session.id) {
+    session = {.id = report.session, .previous = session.id};
+  }
   if (report.sequence < session.sequence) return false;
   session.sequence = report.sequence;
   return true;
 }
 
-Status Cluster::absorb(Report report, const std::string& remoteHost, Instant now) {
+Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   const auto current = admit(report);
   if (!current) return current.error();
   if (!*current) return {};
@@ -66,7 +72,8 @@ Status Cluster::absorb(Report report, const std::string& remoteHost, Instant now
   Node& node = situation_.nodes[report.node];
   NodeState& state = report.state;
   node.hostGuessed = state.address.host.empty();
-  if (node.hostGuessed) state.address.host = remoteHost;
+  if (node.hostGuessed) state.address.host = sender.host;
+  node.reportedPod = sender.podUid;
   const bool wasFresh = node.reportedAt && now - *node.reportedAt <= situation_.timing.staleAfter;
   news_ = news_ || !wasFresh || report.view || state.isNewsAfter(node.state);
   adoptView(node, report);
@@ -94,9 +101,32 @@ void Cluster::adoptView(Node& node, Report& report) {
   std::erase_if(views_, [](const auto& entry) { return entry.second.expired(); });
 }
 
+void Cluster::refreshPods() {
+  std::vector<std::string> names = platform_.nodesOf(name_);
+  for (const auto& [name, member] : situation_.ledger.members) names.push_back(name);
+  for (const auto& name : names) {
+    if (!situation_.nodes.contains(name) && platform_.podOf(name_, name))
+      situation_.nodes[name].name = name;
+  }
+  for (auto& [name, node] : situation_.nodes) {
+    node.pod = platform_.podOf(name_, name);
+    if (!node.pod) continue;
+    if (node.reportedPod != node.pod->uid && node.pod->hasAgent) {
+      // What the last pod's agent said is not about this pod.
+      node.state = {};
+      node.view.reset();
+      node.reportedAt.reset();
+    } else if (node.pod->terminating && !node.state.trouble) {
+      node.state.trouble = {Reason::Stopping, "its pod is being deleted"};
+    } else if (node.pod->fault && !node.state.facts) {
+      node.state.trouble = node.pod->fault;
+    }
+  }
+  inferAgentless(situation_);
+}
+
 void Cluster::refreshDemands() {
   for (auto& [name, node] : situation_.nodes) {
-    node.podTemplate = platform_.templateOf(name_, name);
     const auto demand =
         demandOf(node, entryFor(situation_.ledger.members, name).value_or(Member{}));
     const std::string revision = demand ? demand->revision : "";
@@ -110,7 +140,7 @@ bool Cluster::everyoneAnswered() const {
          std::all_of(situation_.nodes.begin(), situation_.nodes.end(), [&](auto& entry) {
            const Node& node = entry.second;
            return !situation_.isFresh(node) || node.state.trouble ||
-                  node.state.rollCall == rollCall_;
+                  (node.pod && !node.pod->hasAgent) || node.state.rollCall == rollCall_;
          });
 }
 
@@ -118,6 +148,7 @@ void Cluster::replan(Instant now, WallTime wallNow) {
   news_ = false;
   situation_.now = now;
   situation_.wallNow = std::chrono::floor<std::chrono::seconds>(wallNow);  // As it is stored.
+  refreshPods();
   refreshDemands();
   if (calledAt_ && now - *calledAt_ > 2 * situation_.timing.staleAfter) calledAt_.reset();
   situation_.rollCallAnswered = everyoneAnswered();
@@ -163,17 +194,15 @@ void Cluster::adopt(Plan plan) {
 
   const bool active = !plan_.holds.empty() || !plan_.orders.empty() || plan_.divergence;
   busySince_ = active ? std::optional(busySince_.value_or(situation_.now)) : std::nullopt;
-  for (const auto& [node, clearance] : plan_.clearances) {
-    const bool replaceable =
-        clearance.method == RestartMethod::Replace && situation_.nodes.at(node).state.released;
-    if (replaceable) platform_.replace(name_, node);
-  }
+  platform_.publish(name_, [this] { return status(); }, plan_.decisions);
+  for (const auto& node : plan_.replacements) platform_.replace(name_, node);
 }
 
 Instructions Cluster::instructionsFor(const std::string& node) const {
   const Node& known = situation_.nodes.at(node);
   Instructions instructions{.busy = busySince_ && situation_.now - *busySince_ < kLongestBusy,
                             .needView = !known.view && !known.state.viewDigest.empty(),
+                            .behind = plan_.waits.contains(node),
                             .rollCall = rollCall_,
                             .clearance = entryFor(plan_.clearances, node),
                             .orders = entryFor(plan_.orders, node).value_or(std::vector<Order>()),

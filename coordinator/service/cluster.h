@@ -12,23 +12,31 @@ namespace baton {
 
 inline constexpr std::size_t kMaxNodesPerCluster = 2000;
 
+// Where a report came from, as far as the platform knows.
+struct Sender {
+  std::string host;
+  std::string podUid;
+};
+
 // One cluster at run time: takes in reports, plans, stores, and only then gives out instructions.
 // Time is passed in, and the platform is its only way out.
 class Cluster {
  public:
   Cluster(std::string name, ClusterRecord record, Platform& platform, Timing timing, Instant now);
 
-  // `remoteHost` is where the report came from.
-  Status absorb(Report report, const std::string& remoteHost, Instant now);
+  Status absorb(Report report, const Sender& sender, Instant now);
 
   // Whether anything has happened that replan() has not seen.
   [[nodiscard]] bool hasNews() const { return news_; }
+  void noteNews() { news_ = true; }
   [[nodiscard]] Instant plannedAt() const { return situation_.now; }
   void replan(Instant now, WallTime wallNow);
 
   [[nodiscard]] Instructions instructionsFor(const std::string& node) const;
   [[nodiscard]] ClusterStatus status() const;
   [[nodiscard]] const Settings& settings() const { return situation_.settings; }
+
+  [[nodiscard]] bool formed() const { return situation_.ledger.formed; }
 
   Status configure(const Settings& settings);
 
@@ -38,12 +46,14 @@ class Cluster {
  private:
   struct Session {
     std::string id;
-    std::string superseded;
+    std::string previous;  // Which gets the name back if it turns out to be alive.
+    std::string usurper;   // Which had it in the meantime.
     std::int64_t sequence = 0;
   };
 
   Result<bool> admit(const Report& report);
   void adoptView(Node& node, Report& report);
+  void refreshPods();
   void refreshDemands();
   [[nodiscard]] bool everyoneAnswered() const;
   Status commit(const Settings& settings, const Ledger& ledger);

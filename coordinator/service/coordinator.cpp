@@ -24,11 +24,24 @@ Status validate(const Report& report) {
 
 }  // namespace
 
-Coordinator::Coordinator(Loop& loop, Platform& platform,
-                         std::map<std::string, ClusterRecord> records, Timing timing)
+Coordinator::Coordinator(Loop& loop, Platform& platform, Timing timing)
     : platform_(platform), timing_(timing), tick_(loop), soon_(loop) {
-  for (auto& [name, record] : records) advance(add(name, std::move(record)), true);
   tick_.every(kTick, [this] { turn(); });
+}
+
+void Coordinator::track(const std::string& name, ClusterRecord record) {
+  advance(add(name, std::move(record)), true);
+}
+
+void Coordinator::drop(const std::string& name) {
+  const auto entry = entries_.extract(name);
+  if (entry.empty()) return;
+  for (const auto& poll : entry.mapped().polls) poll.respond(closing());
+}
+
+void Coordinator::replanSoon() {
+  for (auto& [name, entry] : entries_) entry.cluster.noteNews();
+  soon_.after(0ms, [this] { turn(); });
 }
 
 Coordinator::Entry& Coordinator::add(const std::string& name, ClusterRecord record) {
@@ -36,7 +49,7 @@ Coordinator::Entry& Coordinator::add(const std::string& name, ClusterRecord reco
   return entries_.emplace(name, Entry{std::move(cluster), {}}).first->second;
 }
 
-void Coordinator::submit(Report report, const std::string& remoteHost, const Respond& respond) {
+void Coordinator::submit(Report report, const Sender& sender, const Respond& respond) {
   if (closed_) return respond(closing());
   if (const auto valid = validate(report); !valid) return respond(valid.error());
   const auto known = entries_.find(report.cluster);
@@ -48,7 +61,7 @@ void Coordinator::submit(Report report, const std::string& remoteHost, const Res
 
   const Instant now = monotonicNow();
   Poll poll{report.node, report.seen, now + std::clamp(report.wait, 0ms, kLongestPoll), respond};
-  if (const auto taken = entry.cluster.absorb(std::move(report), remoteHost, now); !taken) {
+  if (const auto taken = entry.cluster.absorb(std::move(report), sender, now); !taken) {
     return respond(taken.error());
   }
   if (entry.cluster.hasNews()) {

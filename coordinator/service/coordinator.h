@@ -17,11 +17,17 @@ class Coordinator {
  public:
   using Respond = std::function<void(Result<Instructions>)>;
 
-  Coordinator(Loop& loop, Platform& platform, std::map<std::string, ClusterRecord> records,
-              Timing timing);
+  Coordinator(Loop& loop, Platform& platform, Timing timing);
+
+  // A cluster that is not tracked begins with a blank record at its first report.
+  void track(const std::string& name, ClusterRecord record);
+  void drop(const std::string& name);
+
+  // Something has changed on the platform.
+  void replanSoon();
 
   // Calls `respond` once: when the node's instructions change, or its wait is over.
-  void submit(Report report, const std::string& remoteHost, const Respond& respond);
+  void submit(Report report, const Sender& sender, const Respond& respond);
 
   [[nodiscard]] ClusterList list() const;
 

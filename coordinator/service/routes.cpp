@@ -13,20 +13,8 @@ namespace {
 
 using http::Request;
 using http::Response;
-using Deliver = std::function<void(Response)>;
 
 constexpr Duration kLoopPatience = 10s;
-
-// Runs `work` on the loop, and blocks until it has delivered a response, then or later.
-Response onLoop(Loop& loop, std::function<void(Deliver)> work) {
-  const auto promise = std::make_shared<std::promise<Response>>();
-  auto future = promise->get_future();
-  loop.post([promise, work = std::move(work)] {
-    work([promise](Response response) { promise->set_value(std::move(response)); });
-  });
-  if (future.wait_for(kLoopPatience) == std::future_status::ready) return future.get();
-  return http::errorResponse({Reason::Unresponsive, "the coordinator is not keeping up"});
-}
 
 Status authorise(const Request& request, const std::string& tokenFile) {
   if (tokenFile.empty()) return {};
@@ -56,6 +44,9 @@ Result<json::Value> objectWith(const std::string& body, const std::vector<std::s
 Status patchSettings(Cluster& cluster, const std::string& body) {
   const auto patch =
       objectWith(body, {"paused", "maxConcurrent", "allowDataLoss", "allowTakeover", "bootstrap"});
+  if (patch && !(*patch)["bootstrap"].isNull() && cluster.formed()) {
+    return because(Reason::BadRequest, "the cluster has been formed, and bootstrap runs only once");
+  }
   const auto settings = patch ? json::decode(*patch, cluster.settings()) : patch.error();
   return settings ? cluster.configure(*settings) : settings.error();
 }
@@ -70,47 +61,73 @@ Status restart(Cluster& cluster, const std::string& body) {
   return cluster.requestRestart(node.text());
 }
 
+// Applies `action` to the cluster in the path, and answers with the cluster's status.
+auto onCluster(Loop& loop, const std::function<Coordinator*()>& current,
+               Status (*action)(Cluster&, const std::string&)) {
+  return [&loop, current, action](const Request& request) {
+    return onLoop(loop, [=](const Deliver& deliver) {
+      if (current() == nullptr) return deliver(http::errorResponse(notLeader()));
+      deliver(
+          http::respond(current()->apply(request.parameters.at("cluster"), [&](Cluster& cluster) {
+            return action(cluster, request.body);
+          })));
+    });
+  };
+}
+
 }  // namespace
 
-std::vector<http::Route> coordinatorRoutes(Loop& loop, Coordinator& coordinator,
-                                           const std::string& tokenFile) {
-  const auto show = [&loop](std::function<Response()> make) {
+Response onLoop(Loop& loop, std::function<void(Deliver)> work) {
+  const auto promise = std::make_shared<std::promise<Response>>();
+  auto future = promise->get_future();
+  loop.post([promise, work = std::move(work)] {
+    work([promise](Response response) { promise->set_value(std::move(response)); });
+  });
+  if (future.wait_for(kLoopPatience) == std::future_status::ready) return future.get();
+  return http::errorResponse({Reason::Unresponsive, "the coordinator is not keeping up"});
+}
+
+Cause notLeader() {
+  return {Reason::NotLeader, "this replica does not lead; connect again"};
+}
+
+std::vector<http::Route> readingRoutes(Loop& loop, const std::function<Coordinator*()>& current) {
+  const auto show = [&loop](const std::function<Response()>& make) {
     return [&loop, make](const Request& /*request*/) {
       return onLoop(loop, [make](const Deliver& deliver) { deliver(make()); });
     };
   };
-  const auto change = [&](Status (*apply)(Cluster&, const std::string&)) {
-    return [&, apply](const Request& request) {
-      return onLoop(loop, [&, apply, request](const Deliver& deliver) {
-        deliver(http::respond(
-            coordinator.apply(request.parameters.at("cluster"),
-                              [&](Cluster& cluster) { return apply(cluster, request.body); })));
-      });
-    };
+  const auto ok = [] { return http::jsonResponse(Cause{Reason::Ok, "serving"}); };
+  const auto list = [=] { return current() != nullptr ? Result(current()->list()) : notLeader(); };
+  const auto metrics = [=] {
+    const auto all = list();
+    return http::metricsResponse(coordinatorMetrics(all ? *all : ClusterList(), wallNow()));
   };
+  return {{"GET", "/livez", show(ok)},
+          {"GET", "/readyz", show(ok)},
+          {"GET", "/metrics", show(metrics)},
+          {"GET", "/v1/clusters", show([=] { return http::respond(list()); })},
+          {"GET", "/v1/clusters/{cluster}",
+           onCluster(loop, current,
+                     [](Cluster& /*cluster*/, const std::string& /*body*/) { return Status(); })}};
+}
+
+std::vector<http::Route> localRoutes(Loop& loop, Coordinator& coordinator,
+                                     const std::string& tokenFile) {
+  const auto current = [&coordinator] { return &coordinator; };
   const auto report = [&](const Request& request) {
     const auto parsed = json::decode<Report>(request.body);
     if (!parsed) return http::errorResponse(parsed.error());
     return onLoop(loop, [&, parsed, host = request.remoteHost](const Deliver& deliver) {
-      coordinator.submit(*parsed, host,
+      coordinator.submit(*parsed, {.host = host},
                          [deliver](const auto& reply) { deliver(http::respond(reply)); });
     });
   };
-  const auto ok = [] { return http::jsonResponse(Cause{Reason::Ok, "serving"}); };
-
-  std::vector<http::Route> routes{
-      {"GET", "/livez", show(ok)},
-      {"GET", "/readyz", show(ok)},
-      {"GET", "/metrics", show([&] {
-         return http::metricsResponse(coordinatorMetrics(coordinator.list(), wallNow()));
-       })},
-      {"GET", "/v1/clusters", show([&] { return http::jsonResponse(coordinator.list()); })},
-      {"GET", "/v1/clusters/{cluster}",
-       change([](Cluster& /*cluster*/, const std::string& /*body*/) { return Status(); })},
-      {"PATCH", "/v1/clusters/{cluster}/settings", change(patchSettings)},
-      {"POST", "/v1/clusters/{cluster}/restart", change(restart)},
-      {"POST", std::string(kReportsPath), report},
-  };
+  auto routes = readingRoutes(loop, current);
+  routes.push_back(
+      {"PATCH", "/v1/clusters/{cluster}/settings", onCluster(loop, current, patchSettings)});
+  routes.push_back({"POST", "/v1/clusters/{cluster}/restart", onCluster(loop, current, restart)});
+  routes.push_back({"POST", std::string(kReportsPath), report});
   for (auto& route : routes) {
     if (!route.pattern.starts_with("/v1/")) continue;
     route.handler = [tokenFile, handler = route.handler](const Request& request) {

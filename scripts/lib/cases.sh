@@ -14,7 +14,9 @@ list_cases() {
 # run_case RESULTS PROGRAM NAME: appends "passed", "failed" or "skipped" to the file RESULTS.
 run_case() {
     local results=$1 program=$2 name=$3 output status=0 started=$SECONDS
-    output=$(timeout --kill-after 10 300 "$program" "${name//,/\\,}" 2>&1) ||
+    local command=(timeout --kill-after 10 400 "$program" "${name//,/\\,}")
+    if [[ -n ${CASE_CLUSTER-} ]]; then command=(scripts/cluster run "$CASE_CLUSTER" "${command[@]}"); fi
+    output=$("${command[@]}" 2>&1) ||
         status=$?
     if ((status == 77)); then
         echo skipped >>"$results"

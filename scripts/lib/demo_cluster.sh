@@ -75,11 +75,7 @@ start_cluster() {
     await "the agents to report" status_is '.nodes | length == 6'
     build/baton set demo --bootstrap-shards 3 --bootstrap-replicas 1 >/dev/null
     await "the cluster to form" status_is '.phase == "Converged"'
-    # A primary refuses writes for its first two seconds.
-    await "the cluster to take writes" takes_writes
 }
-
-takes_writes() { build/baton verify "127.0.0.1:$base" --duration 20ms >/dev/null 2>&1; }
 
 status() { curl -fs --noproxy '*' "$BATON_COORDINATOR/v1/clusters/demo"; }
 

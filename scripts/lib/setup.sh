@@ -5,6 +5,8 @@ cache=${BATON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/valkey-baton}
 
 say() { printf '%s\n' "$*" >&2; }
 
+heading() { printf '\n== %s\n' "$*"; }
+
 die() {
     say "error: $*"
     exit 1
@@ -62,18 +64,18 @@ conda_install() {
     touch "$prefix/.complete"
 }
 
-# Unpacks the distribution's Valkey into the cache. Installing it would start a service.
-unpack_distribution_valkey() {
-    local prefix=$cache/valkey-distribution
+# unpack_packages FOLDER PACKAGE...: into $cache/FOLDER. Installing them would start services.
+unpack_packages() {
+    local prefix=$cache/$1 archive
+    shift
     [[ -f $prefix/.complete ]] && return
-    say "Unpacking the distribution's Valkey"
-    install_packages libjemalloc2 liblzf1 libatomic1
+    say "Unpacking $*"
     rm -rf "$prefix"
     mkdir -p "$prefix"/apt/{lists/partial,cache}
     local apt=(apt-get -o "Dir::State::lists=$prefix/apt/lists" -o "Dir::Cache=$prefix/apt/cache")
-    quietly "${apt[@]}" update
-    if grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then
-        # Debian 12 has it in backports, which the mirror in use carries too.
+    "${apt[@]}" update >/dev/null 2>&1 || say "warning: some package lists could not be fetched"
+    if [[ $1 == valkey-* ]] && grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+        # Debian 12 has Valkey in backports, which the mirror in use carries too.
         local mirror
         # shellcheck disable=SC2016 # apt expands this.
         mirror=$("${apt[@]}" indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
@@ -82,8 +84,7 @@ unpack_distribution_valkey() {
         apt+=(-o "Dir::Etc::sourcelist=$prefix/apt/sources.list" -o Dir::Etc::sourceparts=-)
         quietly "${apt[@]}" update
     fi
-    quietly env -C "$prefix/apt" "${apt[@]}" download valkey-server valkey-tools
-    local archive
+    quietly env -C "$prefix/apt" "${apt[@]}" download "$@"
     for archive in "$prefix"/apt/*.deb; do dpkg -x "$archive" "$prefix"; done
     rm -rf "$prefix/apt"
     touch "$prefix/.complete"
@@ -100,7 +101,8 @@ provide_conda_valkeys() {
 
 # Exports VALKEY_DISTRIBUTION, and VALKEY_80 if that is a Valkey 8.0.
 provide_distribution_valkey() {
-    unpack_distribution_valkey
+    install_packages libjemalloc2 liblzf1 libatomic1
+    unpack_packages valkey-distribution valkey-server valkey-tools
     export VALKEY_DISTRIBUTION=$cache/valkey-distribution/usr/bin/valkey-server
     if [[ $("$VALKEY_DISTRIBUTION" --version) == *' v=8.0.'* ]]; then
         export VALKEY_80=$VALKEY_DISTRIBUTION

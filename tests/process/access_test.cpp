@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 
 #include "tests/support/certificates.h"
 #include "tests/support/cluster.h"
@@ -26,7 +27,7 @@ TEST_CASE("a roll over mutual TLS, as a user with only the operator's rights", "
                               node.agentEnvironment = {"VALKEY_USER=_operator",
                                                        "VALKEYCLI_AUTH=s3cret-op"};
                             }});
-  Load load(sandbox, cluster[0],
+  Load load(sandbox, cluster[0].address,
             {"--valkey-tls-ca", tls.caFile, "--valkey-tls-cert", tls.certificateFile,
              "--valkey-tls-key", tls.keyFile, "--valkey-tls-name", "valkey.example"},
             {"VALKEYCLI_AUTH=s3cret-app"});
@@ -38,7 +39,7 @@ TEST_CASE("a roll over mutual TLS, as a user with only the operator's rights", "
 
   // Two shards have no quorum without the dead primary, so this needs a witness, over TLS too.
   cluster[1].destroy();
-  std::remove(cluster[1].dataPath("dump.rdb").c_str());
+  std::filesystem::remove(cluster[1].dataPath("dump.rdb"));
   cluster[1].start();
   cluster.awaitWhole();
   cluster.requireSeedKeys();
@@ -53,7 +54,7 @@ TEST_CASE("a roll on IPv6, with the rendered requirepass as the login", "[access
                               node.serverArguments = {"--requirepass", password, "--primaryauth",
                                                       password};
                             }});
-  Load load(sandbox, cluster[0],
+  Load load(sandbox, cluster[0].address,
             {"--valkey-password-file", sandbox.write("password", password + "\n")});
   cluster.useRelease("9.1");
   cluster.awaitRelease("9.1");
@@ -101,20 +102,33 @@ TEST_CASE("a wrong login or an untrusted certificate is named", "[access]") {
 
 TEST_CASE("a refused command holds the roll, by name", "[access]") {
   Sandbox sandbox;
+  const auto [rule, command] = GENERATE(std::pair("cluster|failover", "CLUSTER FAILOVER"),
+                                        std::pair("client|list", "CLIENT LIST"));
   Cluster cluster(sandbox,
                   {.shards = 1,
-                   .config = "user baton on nopass +@all -cluster|failover",
+                   .config = sprint("user baton on nopass +@all -{}", rule),
                    .customise = [](Node& node) { node.agentEnvironment = {"VALKEY_USER=baton"}; }});
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   cluster.useRelease("9.1");
   cluster.awaitPhase(Phase::Stalled, Reason::NoPermission);
-  REQUIRE_MENTIONS(cluster.status().why.message, "may not run CLUSTER FAILOVER");
+  REQUIRE_MENTIONS(cluster.status().why.message, sprint("may not run {}", command));
   REQUIRE(cluster[0].isPrimary());
   REQUIRE(cluster[0].info("valkey_version") == "9.0.3");
 
-  cluster[1].call({"ACL", "SETUSER", "baton", "+cluster|failover"});
+  cluster[1].call({"ACL", "SETUSER", "baton", "+@all"});
   cluster.awaitRelease("9.1");
   load.requireClean();
+}
+
+TEST_CASE("a revision that locks the agent out can be rolled back", "[access]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1});
+  const std::string good = sandbox.read("valkey.conf");
+  cluster.addConfig("aclfile " + sandbox.write("users.acl", "user default on >other ~* +@all\n"));
+  cluster.awaitPhase(Phase::Stalled, Reason::AuthFailed);
+  sandbox.write("valkey.conf", good);
+  cluster.awaitWhole();
+  REQUIRE(cluster.grants() == Words{"node-1"});
 }
 
 TEST_CASE("a coordinator with TLS and a token serves only those who have both", "[access]") {

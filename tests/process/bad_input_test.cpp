@@ -92,8 +92,13 @@ TEST_CASE("what is already taken is named", "[input]") {
 
   const Process twin(agent + Words{"--run-dir", sandbox.path("other"), "--listen", free},
                      sandbox.path("twin.log"), sandbox.path("twin.log"));
-  eventually("one of the two is told",
-             [&] { return contains(cluster[0].agentLog(), "NameTaken"); });
+  eventually("the second is told", [&] { return contains(sandbox.read("twin.log"), "NameTaken"); });
+  REQUIRE_OMITS(cluster[0].agentLog(), "NameTaken");
+
+  // A flag wins over its variable.
+  REQUIRE(run(sandbox, {program("baton"), "status", "--coordinator", "http://" + free},
+              {"BATON_COORDINATOR=http://" + taken})
+              .status == 1);
 }
 
 TEST_CASE("the programs share their exit codes and read flags from the environment", "[input]") {

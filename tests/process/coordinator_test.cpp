@@ -15,7 +15,7 @@ TEST_CASE("a coordinator killed again and again never has two nodes down", "[coo
   Cluster cluster(sandbox);
   cluster.coordinatorFlags = {"--settle", "100ms"};
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   cluster.useRelease("9.1");
 
   const unsigned seed = std::random_device()();

@@ -36,7 +36,7 @@ TEST_CASE("without the guard, a primary that restarts empty erases its shard", "
   Sandbox sandbox;
   Cluster cluster(sandbox, {.config = kNoOwnFailover});
   cluster.coordinator.reset();
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   awaitWrites(cluster[1]);
   crashAndEmpty(cluster[0]);
   cluster[0].launcherFlags = {"--no-start-guard"};
@@ -62,7 +62,7 @@ void replicaIsPromotedFirst(ClusterShape shape,
   Cluster cluster(sandbox, shape);
   cluster.coordinator.reset();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   cluster[0].call({"SAVE"});
   fs::rename(cluster[0].dataPath("dump.rdb"), sandbox.path("old.rdb"));
   awaitWrites(cluster[1]);
@@ -104,7 +104,7 @@ TEST_CASE("primaries that all come back empty do not wait for each other for eve
   Cluster cluster(sandbox);
   cluster.coordinator.reset();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   for (const int primary : {0, 2, 4}) cluster[primary].agent.reset();
   for (const int primary : {0, 2, 4}) crashAndEmpty(cluster[primary]);
   for (const int primary : {0, 2, 4}) cluster[primary].start();
@@ -116,7 +116,7 @@ TEST_CASE("with no agent, the launcher waits out the cluster's own failover", "[
   Cluster cluster(sandbox);
   cluster.coordinator.reset();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   crashAndEmpty(cluster[0]);
   cluster[0].startLauncher();
   requireNothingLost(cluster, load, watcher);
@@ -171,12 +171,63 @@ TEST_CASE("a replica that returns to an emptied primary keeps a copy of its file
   REQUIRE(*readFile(cluster[1].dataPath(files.at(1)), 1U << 20U) == saved);
 }
 
+TEST_CASE("a start that an agent has held stays held when the agent goes", "[guard]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1, .config = "cluster-node-timeout 500"});
+  cluster[1].signalServer(SIGSTOP);
+  crashAndEmpty(cluster[0]);
+  cluster[0].start();
+  eventually("the agent holds it",
+             [&] { return contains(cluster[0].agentLog(), "no reply in time"); });
+  cluster[0].agent.reset();
+  eventually("the launcher's own patience has run out", [&] {
+    return contains(cluster[0].launcherLog(), "waits for the agent to come back");
+  });
+  REQUIRE(childrenOf(cluster[0].launcher->pid()).empty());
+  cluster[1].signalServer(SIGCONT);
+  cluster[0].startAgent();
+  cluster.awaitWhole();
+  cluster.requireSeedKeys();
+}
+
+TEST_CASE("an AOF is kept too when its primary has come back empty", "[guard]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1, .config = "cluster-node-timeout 500\nappendonly yes"});
+  REQUIRE(cluster[1].launcher->stop(SIGTERM) == 0);
+  crashAndEmpty(cluster[0]);
+  fs::remove_all(cluster[0].dataPath("appendonlydir"));
+  cluster[0].start();
+  eventually("the loss is reported", [&] { return cluster.hasCondition("DataLost"); });
+  cluster[1].startLauncher();
+  cluster.awaitWhole();
+  const std::string kept = listFolder(cluster[1].dataPath())->at(1);
+  REQUIRE(kept.starts_with("appendonlydir.kept-"));
+  REQUIRE(run(sandbox, {"grep", "-rq", "seed:", cluster[1].dataPath(kept)}).status == 0);
+}
+
+TEST_CASE("a second node under a live primary's name forces nothing", "[guard]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox);
+  Load load(sandbox, cluster[1].address);
+  Node twin(sandbox, "twin", valkey("9.0"), sandbox.path("valkey.conf"));
+  twin.startLauncher();
+  const Process agent(
+      {program("baton-agent"), "--run-dir", twin.runDir(), "--listen", twin.agentAddress.text(),
+       "--coordinator", cluster[0].coordinatorUrl, "--cluster", "test", "--node", "node-0"},
+      sandbox.path("twin.agent.log"), sandbox.path("twin.agent.log"));
+  eventually("the twin is refused and has started",
+             [&] { return contains(twin.agentLog(), "NameTaken") && twin.isPrimary(); });
+  cluster.awaitWhole();
+  REQUIRE(cluster[1].info("cmdstat_cluster|failover").empty());
+  load.requireClean();
+}
+
 TEST_CASE("a server's death has its replica promoted before the launcher exits", "[guard][crash]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.config = kNoOwnFailover});
   cluster.coordinator.reset();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   awaitWrites(cluster[1]);
   cluster[0].signalServer(SIGKILL);
   REQUIRE(cluster[0].launcher->wait() == 128 + SIGKILL);
@@ -190,7 +241,7 @@ TEST_CASE("the death of server and launcher together is noticed too", "[guard][c
   Cluster cluster(sandbox, {.config = kNoOwnFailover});
   cluster.coordinator.reset();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   cluster[0].launcher.reset();
   eventually("the replica is promoted", [&] { return cluster[1].isPrimary(); });
   cluster[0].startLauncher();
@@ -256,7 +307,7 @@ TEST_CASE("a newer replica is not promoted over ones that could not sync from it
   cluster[newer].useBinary(valkey("9.0"));
   eventually("it is upgraded", [&] { return cluster[newer].info("valkey_version") == "9.0.3"; });
   cluster.awaitWhole();
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
   REQUIRE(cluster[3 - newer].isPrimary());
   load.requireClean();

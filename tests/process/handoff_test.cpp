@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 
 #include "tests/support/catch.h"
 #include "tests/support/cluster.h"
@@ -12,7 +13,7 @@ void stopsWithoutAFailedWrite(const std::string& release, int shards) {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = shards, .release = release});
   cluster.coordinator.reset();
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
   REQUIRE(cluster[1].isPrimary());
   REQUIRE_MENTIONS(cluster[0].launcherLog(), "HandedOff");
@@ -38,7 +39,7 @@ TEST_CASE("SIGTERM to the agent hands off and leaves the server running", "[hand
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1});
   const pid_t server = cluster[0].serverPid();
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   REQUIRE(cluster[0].agent->stop(SIGTERM) == 0);
   REQUIRE(cluster[1].isPrimary());
   REQUIRE(cluster[0].serverPid() == server);
@@ -48,7 +49,7 @@ TEST_CASE("SIGTERM to the agent hands off and leaves the server running", "[hand
 TEST_CASE("signals to the launcher and the agent together make one handoff", "[handoff]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1});
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   for (auto* process : {&cluster[0].launcher, &cluster[0].agent, &cluster[0].launcher}) {
     (*process)->signal(SIGTERM);
   }
@@ -63,7 +64,7 @@ TEST_CASE("a frozen replica is passed over for one that answers", "[handoff]") {
   Cluster cluster(sandbox, {.shards = 1, .replicas = 2});
   const int frozen = GENERATE(1, 2);
   cluster[frozen].signalServer(SIGSTOP);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
   REQUIRE(cluster[3 - frozen].isPrimary());
   load.requireClean();
@@ -74,11 +75,11 @@ TEST_CASE("a handoff waits for a replica that is still in its first sync", "[han
   Cluster cluster(sandbox, {.shards = 1, .config = "save \"\""});
   slowSnapshots(cluster[0], 20ms);
   cluster[1].destroy();
-  std::remove(cluster[1].dataPath("dump.rdb").c_str());
+  std::filesystem::remove(cluster[1].dataPath("dump.rdb"));
   cluster[1].start();
   cluster[1].awaitProbe("/readyz", "AwaitingFirstSync");
 
-  Load load(sandbox, cluster[0], {}, {"BATON_RATE=10"});
+  Load load(sandbox, cluster[0].address, {}, {"BATON_RATE=10"});
   REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
   REQUIRE(cluster[1].isPrimary());
   REQUIRE(cluster[1].info("cmdstat_cluster|failover").starts_with("calls=1,"));
@@ -114,7 +115,7 @@ void primariesStopTogether(const std::string& release, int shards, bool withCoor
   Cluster cluster(sandbox, {.shards = shards, .release = release});
   if (!withCoordinator) cluster.coordinator.reset();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   for (int shard = 0; shard < shards; ++shard) cluster[2 * shard].launcher->signal(SIGTERM);
   for (int shard = 0; shard < shards; ++shard) {
     REQUIRE(cluster[2 * shard].launcher->wait() == 0);
@@ -144,7 +145,7 @@ TEST_CASE("every node stopped at once saves, and the cluster starts again", "[ha
   Cluster cluster(sandbox, {.customise = [](Node& node) {
                     node.launcherFlags = {"--handoff-timeout", "10m"};
                   }});
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   for (auto& node : cluster.nodes) node.launcher->signal(SIGTERM);
   for (auto& node : cluster.nodes) {
     REQUIRE(node.launcher->wait() == 0);

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 
 #include "agent/link/config_report.h"
 #include "tests/support/catch.h"
@@ -90,7 +91,7 @@ TEST_CASE("a replica is ready from its first sync on, whatever the cluster does"
   Cluster cluster(sandbox, {.shards = 1, .config = "save \"\""});
   slowSnapshots(cluster[0], 20ms);
   cluster[1].destroy();
-  std::remove(cluster[1].dataPath("dump.rdb").c_str());
+  std::filesystem::remove(cluster[1].dataPath("dump.rdb"));
   cluster[1].start();
   cluster[1].awaitProbe("/readyz", "AwaitingFirstSync");
   REQUIRE(cluster[1].probe("/livez") == "Ok");

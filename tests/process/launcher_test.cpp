@@ -126,6 +126,20 @@ TEST_CASE_METHOD(Single, "a mistake falls back to the last accepted value", "[la
   REQUIRE_OMITS(node.launcherLog(), "hunter2");
 }
 
+TEST_CASE_METHOD(Single, "turning appendonly on at a start keeps the data, each time",
+                 "[launcher][guard]") {
+  node.useBinary(valkey(GENERATE("8.0", "9.1")));
+  std::int64_t written = 0;
+  for (const auto* setting : {"no", "yes", "yes", "no", "yes"}) {
+    node.serverArguments = {"--appendonly", setting, "--appendfilename", "my file.aof"};
+    launch();
+    eventually("it has loaded", [&] { return node.info("loading") == "0"; });
+    REQUIRE(node.keys() == written);
+    node.call({"SET", std::to_string(++written), "value"});
+    REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  }
+}
+
 TEST_CASE_METHOD(Single, "a refused config starts nothing and says why", "[launcher][input]") {
   sandbox.write("valkey.conf", "bind 127.0.0.1\nrequirepass two words\n");
   node.launcherFlags = {"--termination-log", sandbox.write("termination", "")};

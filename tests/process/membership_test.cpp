@@ -35,7 +35,7 @@ TEST_CASE("a full roll in which every node loses its folder and address keeps ev
   const bool numbered = GENERATE(true, false);
   Cluster cluster(sandbox, {.release = numbered ? "9.0" : "8.0", .numberShards = numbered});
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   for (auto& node : cluster.nodes) {
     const std::string id = node.id();
     REQUIRE(node.launcher->stop(SIGTERM) == 0);
@@ -54,7 +54,7 @@ TEST_CASE("a primary that comes back blank at its old address overwrites nothing
   Cluster cluster(sandbox, {.config = "cluster-node-timeout 60000\nrepl-diskless-sync-delay 0"});
   const std::string id = cluster[0].id();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   SECTION("by what the coordinator remembers") {
     comeBackBlank(cluster[0], watcher, false);
   }
@@ -112,7 +112,7 @@ TEST_CASE("an intact cluster on new addresses is met again, and nothing else", "
   cluster.requireSeedKeys();
   for (const auto& node : cluster.nodes) requireOnlyMeetings(node);
   for (const int primary : {0, 2, 4}) REQUIRE(cluster[primary].isPrimary());
-  Load(sandbox, cluster[0]).requireClean();
+  Load(sandbox, cluster[0].address).requireClean();
 }
 
 TEST_CASE("after a power cut on new addresses, the better copy still wins", "[membership]") {
@@ -173,7 +173,7 @@ TEST_CASE("a shard comes back empty only once every copy is provably gone", "[me
   Sandbox sandbox;
   Cluster cluster(sandbox);
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[2]);
+  Load load(sandbox, cluster[2].address);
   cluster[0].agent.reset();
   cluster[1].destroy();
   comeBackBlank(cluster[0], watcher, true);
@@ -210,7 +210,7 @@ TEST_CASE("a lost quorum is reported, and taken over only when that is allowed",
   Sandbox sandbox;
   Cluster cluster(sandbox);
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[1]);
+  Load load(sandbox, cluster[1].address);
   for (const int primary : {0, 2}) cluster[primary].agent.reset();
   for (const int primary : {0, 2}) cluster[primary].destroy();
   for (const int primary : {0, 2}) comeBackBlank(cluster[primary], watcher, false);
@@ -232,7 +232,7 @@ TEST_CASE("repair is harmless when someone else does the same at the same time",
   const std::string old = cluster[1].id();
   const std::string primary = cluster[0].id();
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   comeBackBlank(cluster[1], watcher, true);
   eventually("the replica follows its primary", [&] {
     (void)cluster[1].ask({"CLUSTER", "MEET", "127.0.0.1", std::to_string(cluster[0].address.port)});
@@ -258,9 +258,9 @@ TEST_CASE("bootstrap forms nothing unless asked, and nothing over keys or slots"
   REQUIRE(cluster.baton({"set", "--bootstrap-shards", "3"}).status == 0);
   REQUIRE(cluster.status().why.message == "shard 2 has 0 of its 2 nodes");
 
-  // Its report does not show this yet when the setting arrives.
+  // The setting is refused if the node's report is first, and caught by the roll call if not.
   cluster[3].call({"CLUSTER", "ADDSLOTS", "7"});
-  REQUIRE(cluster.baton({"set", "--bootstrap-shards", "2"}).status == 0);
+  cluster.baton({"set", "--bootstrap-shards", "2"});
   throughout(2s, "nothing is formed", untouched);
   cluster[3].call({"CLUSTER", "DELSLOTS", "7"});
   throughout(2s, "a cluster once seen with slots is never bootstrapped", untouched);

@@ -63,10 +63,12 @@ TEST_CASE("a mistake is left out, unless it concerns access or data", "[render]"
   REQUIRE(mild.out.starts_with("hz 20\n"));
   REQUIRE_MENTIONS(mild.err, "valkey.conf:1: rejected maxmemory: argument must be a memory value");
   REQUIRE_MENTIONS(mild.err, "did you mean maxmemory?");
+  REQUIRE_MENTIONS(render(sandbox, valkey("9.0"), "search.threads 4").err,
+                   "withheld search.threads: it is for a module");
 
   for (const auto* line :
        {"requirepass hunter2 extra", "requirepas hunter2", "requirepass=hunter2",
-        "requirepass \"hunter2", "\xEF\xBB\xBFrequirepass hunter2 x",
+        "requirepass\"hunter2\"", "requirepass \"hunter2", "\xEF\xBB\xBFrequirepass hunter2 x",
         "user app on >hunter2 nonsense", "masterauth hunter2 x", "port 6379 requirepass hunter2",
         "appendonly maybe", "dir /no/such/folder", "include a b"}) {
     CAPTURE(line);

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 #include <set>
 
 #include "tests/support/catch.h"
@@ -17,7 +18,7 @@ std::set<std::string> firstOf(const Words& names, std::size_t count) {
 // Returns the order in which the servers restarted.
 Words rollCleanly(const Sandbox& sandbox, Cluster& cluster, const std::string& release) {
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   cluster.useRelease(release);
   cluster.awaitRelease(release);
   load.requireClean();
@@ -65,7 +66,7 @@ TEST_CASE("a replica that asks a moment after its primary still goes first", "[r
 TEST_CASE("a frozen replica holds the roll until it thaws", "[roll]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 2});
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   cluster[3].signalServer(SIGSTOP);
   cluster.useRelease("9.1");
   cluster.awaitPhase(Phase::Held, Reason::Unresponsive);
@@ -79,7 +80,7 @@ TEST_CASE("a permit lasts until the first sync is over", "[roll]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1, .config = "save \"\"\nrdb-del-sync-files yes"});
   slowSnapshots(cluster[0], 40ms);
-  std::remove(cluster[1].dataPath("dump.rdb").c_str());
+  std::filesystem::remove(cluster[1].dataPath("dump.rdb"));
   cluster.useRelease("9.1");
   cluster.awaitPhase(Phase::Rolling, Reason::AwaitingFirstSync);
 
@@ -107,7 +108,7 @@ TEST_CASE("a revision that never starts stops at one node, and a rollback recove
   const std::string broken = sandbox.script(
       "broken", sprint("case $1 in -*) exec {} \"$@\" ;; esac\nexit 3", valkey("9.1")));
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   for (const auto& node : cluster.nodes) node.useBinary(broken);
   cluster.awaitPhase(Phase::Stalled, Reason::StartFailed);
   REQUIRE_MENTIONS(cluster.status().why.message,
@@ -129,6 +130,11 @@ TEST_CASE("a revision that is sure to fail takes no node down", "[roll]") {
   SECTION("a program that is no Valkey") {
     for (const auto& node : cluster.nodes) node.useBinary("/bin/false");
     cluster.awaitPhase(Phase::Stalled, Reason::NotValkey);
+  }
+  SECTION("a config that has lost cluster-enabled") {
+    sandbox.write("valkey.conf", "bind 127.0.0.1\n");
+    cluster.awaitPhase(Phase::Stalled, Reason::ConfigRefused);
+    cluster.addConfig("");
   }
   SECTION("a binary that is too old for the data") {
     cluster.useRelease("8.0");
@@ -162,7 +168,7 @@ TEST_CASE("pause, resume, maxConcurrent and restart steer a roll", "[roll]") {
   REQUIRE(cluster.baton({"pause"}).status == 0);
   REQUIRE(cluster.baton({"set", "--max-concurrent", "3"}).status == 0);
   Watcher watcher(cluster);
-  Load load(sandbox, cluster[0]);
+  Load load(sandbox, cluster[0].address);
   REQUIRE(cluster.baton({"restart", "test"}).status == 0);
   REQUIRE(cluster.statusOf(cluster[1]).waiting.value_or(Waiting{}).reason == Reason::Paused);
   throughout(1s, "nobody has a permit", [&] { return cluster.grants().empty(); });

@@ -22,14 +22,14 @@ struct Catch::StringMaker<baton::Reason> {
 // Shows the whole text when it fails.
 #define REQUIRE_MENTIONS(text, part)             \
   {                                              \
-    const std::string shownText{text};           \
+    const std::string& shownText = (text);       \
     INFO(shownText);                             \
     REQUIRE(baton::contains(shownText, (part))); \
   }
 
 #define REQUIRE_OMITS(text, part)                      \
   {                                                    \
-    const std::string shownText{text};                 \
+    const std::string& shownText = (text);             \
     INFO(shownText);                                   \
     REQUIRE_FALSE(baton::contains(shownText, (part))); \
   }

@@ -57,7 +57,7 @@ Command Cluster::seedCommand(const std::string& verb, int shard) const {
   Command command{verb};
   for (int i = 0; i < shape_.keysPerShard; ++i) {
     command.push_back(sprint("seed:{{{}}}:{}", tag, i));
-    if (verb == "MSET") command.push_back("value");
+    if (verb == "MSET") command.emplace_back("value");
   }
   return command;
 }

@@ -7,13 +7,14 @@
 
 namespace baton::test {
 
-Load::Load(const Sandbox& sandbox, const Node& seed, const Words& flags, const Words& environment)
+Load::Load(const Sandbox& sandbox, const Address& seed, const Words& flags,
+           const Words& environment)
     : sandbox_(sandbox), name_("verify-" + randomId()) {
-  process_ = std::make_unique<Process>(Words{program("baton"), "verify", seed.address.text(),
-                                             "--duration", "4m", "--output", "json"} +
-                                           flags,
-                                       sandbox.path(name_ + ".json"), sandbox.path(name_ + ".log"),
-                                       Words{"BATON_RATE=300"} + environment);
+  process_ = std::make_unique<Process>(
+      Words{program("baton"), "verify", seed.text(), "--duration", "6m", "--output", "json"} +
+          flags,
+      sandbox.path(name_ + ".json"), sandbox.path(name_ + ".log"),
+      Words{"BATON_RATE=300"} + environment);
   eventually("the load is writing",
              [&] { return contains(sandbox_.read(name_ + ".log"), "writing"); });
 }

@@ -10,7 +10,7 @@ namespace baton::test {
 // `baton verify`, from when it has begun to write until finish().
 class Load {
  public:
-  Load(const Sandbox& sandbox, const Node& seed, const Words& flags = {},
+  Load(const Sandbox& sandbox, const Address& seed, const Words& flags = {},
        const Words& environment = {});
 
   VerifyResult finish();

@@ -13,7 +13,7 @@
 namespace baton::test {
 
 Process::Process(Words command, const std::string& outPath, const std::string& errPath,
-                 Words environment) {
+                 const Words& environment) {
   if (!environment.empty()) command = Words{"env"} + environment + command;
   std::vector<char*> argv;
   for (auto& word : command) argv.push_back(word.data());

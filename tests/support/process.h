@@ -22,7 +22,7 @@ class Process {
  public:
   // Output is appended to the two files. `environment` holds NAME=value.
   Process(Words command, const std::string& outPath, const std::string& errPath,
-          Words environment = {});
+          const Words& environment = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

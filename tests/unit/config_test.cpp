@@ -107,7 +107,8 @@ TEST_CASE("data outlives a restart only if it is saved where the next server loo
   REQUIRE(outlives("save \"\"\nappendonly yes", "appendonly yes"));
   REQUIRE_FALSE(outlives("save 1 1\nsave \"\"", ""));
   REQUIRE_FALSE(outlives("shutdown-on-sigterm nosave", ""));
-  REQUIRE_FALSE(outlives("", "appendonly yes"));
+  REQUIRE(outlives("", "appendonly yes"));
+  REQUIRE_FALSE(outlives("save \"\"", "appendonly yes"));
   REQUIRE_FALSE(outlives("dir /a", "dir /b"));
 }
 

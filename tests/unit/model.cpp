@@ -30,9 +30,16 @@ Status Model::store(const std::string& /*cluster*/, const ClusterRecord& record)
   return {};
 }
 
-std::optional<Revisions> Model::templateOf(const std::string& /*cluster*/,
-                                           const std::string& node) {
-  return servers_.at(node).podTemplate;
+std::vector<std::string> Model::nodesOf(const std::string& /*cluster*/) const {
+  std::vector<std::string> names;
+  for (const auto& [name, server] : servers_) {
+    if (server.pod) names.push_back(name);
+  }
+  return names;
+}
+
+std::optional<Pod> Model::podOf(const std::string& /*cluster*/, const std::string& node) const {
+  return servers_.at(node).pod;
 }
 
 void Model::replace(const std::string& /*cluster*/, const std::string& node) {
@@ -69,7 +76,7 @@ void Model::build(int shards, int size, bool formed) {
   *this = Model();
   for (int i = 0; i < shards * size; ++i) {
     Server& server = servers_[sprint("{}{}", static_cast<char>('a' + (i / size)), i % size)];
-    server.state.workload = {{"r1", "r1"}, {9, 0}, {9, 0}, true};
+    server.state.workload = {{"r1", "r1"}, {9, 0}, {9, 0}, "/data", true};
     blank(server);
     if (!formed) continue;
     server.facts.keys = 10;
@@ -94,7 +101,12 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"desired", [&] { workload.revisions.desired = value; }},
       {"running", [&] { workload.revisions.running = value; }},
       {"desiredVersion", [&] { workload.desiredVersion = need(Version::parse(value), value); }},
-      {"template", [&] { server.podTemplate = Revisions{"t1", value}; }},
+      {"template",
+       [&] { server.pod = Pod{.uid = "1", .revisions = {"t1", value}, .ready = true}; }},
+      {"podFault", [&] { server.pod.value().fault = causeNamed(value); }},
+      {"pending", [&] { server.pod.value().pending = on; }},
+      {"operator", [&] { server.pod.value().restartsInPlace = !on; }},
+      {"scaledDown", [&] { server.pod = Pod{.wanted = false}; }},
       {"durable", [&] { workload.durable = on; }},
       {"blocker", [&] { workload.blocker = causeNamed(value); }},
       {"configFault", [&] { workload.configFault = causeNamed(value); }},
@@ -223,7 +235,8 @@ void Model::report(const std::string& name, Server& server) {
                     .session = "s",
                     .state = server.state,
                     .view = view};
-  (void)cluster_->absorb(*json::decode<Report>(json::encode(sent)), "", Instant(elapsed_));
+  (void)cluster_->absorb(*json::decode<Report>(json::encode(sent)), {.podUid = "1"},
+                         Instant(elapsed_));
 }
 
 std::string Model::label(const NodeId& id) const {

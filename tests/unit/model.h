@@ -20,9 +20,10 @@ class Model final : public Platform {
   // Lets reports and plans go back and forth until they settle, and describes the result.
   std::string describe();
 
-  Result<std::map<std::string, ClusterRecord>> load() override { return {{{"test", stored_}}}; }
   Status store(const std::string& cluster, const ClusterRecord& record) override;
-  std::optional<Revisions> templateOf(const std::string& cluster, const std::string& node) override;
+  [[nodiscard]] std::vector<std::string> nodesOf(const std::string& cluster) const override;
+  [[nodiscard]] std::optional<Pod> podOf(const std::string& cluster,
+                                         const std::string& node) const override;
   void replace(const std::string& cluster, const std::string& node) override;
 
  private:
@@ -31,7 +32,7 @@ class Model final : public Platform {
     NodeState state;
     NodeFacts facts;
     std::map<NodeId, Peer> view;  // Of the others, as last heard.
-    std::optional<Revisions> podTemplate;
+    std::optional<Pod> pod;
     bool silent = false;
     bool deaf = false;  // It reports, but does not answer roll calls.
   };

@@ -24,7 +24,7 @@ struct Ordered {
     known.insert(known.begin(), cluster.seen(node, node));
   }
 
-  std::string check(int executor, Kind kind, int target) {
+  [[nodiscard]] std::string check(int executor, Kind kind, int target) const {
     Order order{.kind = kind, .executor = id(executor), .target = contact(target)};
     if (kind == Kind::Adopt) {
       order.slots = SlotSet::share(0, 2);

@@ -61,27 +61,25 @@ TEST_CASE_METHOD(Down, "a replica that holds no more is not", "[succession]") {
   }
   SECTION("an AOF written long after the replica's link went down") {
     remains.data = {Kind::Aof, 1s};
-    cluster.nodes[1].linkDownFor = 1h;
+    cluster.nodes[1].linkDownFor = 8s;
   }
   SECTION("a replica that never synced") {
     cluster.nodes[1].keys = 0;
     cluster.nodes[1].linkDownFor.reset();
   }
-  SECTION("another node at the replica's address") {
-    cluster.silent[1] = Reason::WrongIdentity;
-  }
+
   REQUIRE(run(Occasion::Start, 100ms) == "done: NoBetterData");
 }
 
 TEST_CASE_METHOD(Down, "an absent replica is waited for a while, a live one for ever",
                  "[succession]") {
   SECTION("absent") {
-    cluster.silent[1] = Reason::ConnectionRefused;
+    cluster.silent[1] = GENERATE(Reason::ConnectionRefused, Reason::WrongIdentity);
     REQUIRE(run(Occasion::Start, 5s) == "waiting: StartHeld");
     REQUIRE(run(Occasion::Start, 7s) == "done: NoBetterData");
   }
   SECTION("frozen") {
-    cluster.silent[1] = Reason::Unresponsive;
+    cluster.silent[1] = GENERATE(Reason::Unresponsive, Reason::AuthFailed);
     REQUIRE(run(Occasion::Start, 1min) == "waiting: StartHeld");
   }
   SECTION("loading") {

@@ -61,6 +61,10 @@ TEST_CASE("transcript: lost primaries and lost shards", "[transcript]") {
   check("losses");
 }
 
+TEST_CASE("transcript: pods", "[transcript]") {
+  check("pods");
+}
+
 TEST_CASE("transcript: bootstrap", "[transcript]") {
   check("bootstrap");
 }

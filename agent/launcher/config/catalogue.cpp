@@ -157,7 +157,17 @@ std::optional<Version> introducedIn(std::string_view name, std::string_view word
   return std::nullopt;
 }
 
+std::optional<std::string> gluedSecret(std::string_view name) {
+  const std::string bare = bareName(name);
+  for (const auto candidate : known().all()) {
+    if (!isKnown(name) && bare.starts_with(candidate) && isSecret(candidate))
+      return std::string(candidate);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> nearestName(std::string_view name) {
+  if (auto secret = gluedSecret(name)) return secret;
   const std::string bare = bareName(name);
   std::size_t reach = bare.size() < 3 ? 0 : bare.size() < 8 ? 1 : 2;
   std::optional<std::string> nearest;

@@ -24,6 +24,9 @@ bool needsRestart(std::string_view name, Version version);
 // The first version with this directive, or with this word among its values, if that is after 8.0.
 std::optional<Version> introducedIn(std::string_view name, std::string_view word = {});
 
+// The secret directive that an unknown name starts with, as when the space after it is missing.
+std::optional<std::string> gluedSecret(std::string_view name);
+
 // The known directive that an unknown name was probably meant to be.
 std::optional<std::string> nearestName(std::string_view name);
 

@@ -24,6 +24,7 @@ bool isCredential(const std::string& rule) {
 
 std::string shownName(const Directive& directive) {
   const std::string_view name = directive.name;
+  if (const auto secret = isKnown(name) ? std::nullopt : gluedSecret(name)) return *secret + "...";
   const auto firstLetter = name.find_first_of("abcdefghijklmnopqrstuvwxyz");
   const auto end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.", firstLetter);
   const auto shown = name.substr(0, std::min<std::size_t>(end, 64));

@@ -111,11 +111,19 @@ class Referee {
 std::vector<Entry> propose(const Directives& wanted, Version version) {
   std::vector<Entry> entries;
   bool setsShutdown = false;
+  const bool loadsModule = std::any_of(wanted.begin(), wanted.end(), [](const Directive& line) {
+    return line.name == "loadmodule";
+  });
   for (const auto& directive : wanted) {
     setsShutdown = setsShutdown || directive.name == "shutdown-on-sigterm";
     if (directive.name == "daemonize" && lowercase(join(directive.arguments, " ")) == "yes") {
       entries.push_back({directive, Fate::Withheld,
                          Cause{Reason::Supervised, "the launcher keeps the server as its child"}});
+    } else if (contains(directive.name, ".") && !loadsModule && !nearestName(directive.name)) {
+      // The binary's check passes any dotted name, and the server then exits if no module takes it.
+      entries.push_back(
+          {directive, Fate::Withheld,
+           Cause{Reason::UnknownDirective, "it is for a module, and none is loaded"}});
     } else {
       entries.push_back({directive});
     }

@@ -155,13 +155,13 @@ bool Settings::savesOnStop() const {
 }
 
 bool Settings::dataOutlivesRestartInto(const Settings& next) const {
-  if (!next.enabled("appendonly")) return snapshotsOnStop() && rdbPath() == next.rdbPath();
-  // A server with appendonly on reads nothing but the AOF.
+  // The launcher makes the first AOF from the RDB file.
+  if (!next.enabled("appendonly") || !enabled("appendonly"))
+    return snapshotsOnStop() && rdbPath() == next.rdbPath();
   const auto aofName = [](const Settings& s) {
     return s.value("appendfilename", "appendonly.aof");
   };
-  return enabled("appendonly") && aofFolder() == next.aofFolder() &&
-         aofName(*this) == aofName(next);
+  return aofFolder() == next.aofFolder() && aofName(*this) == aofName(next);
 }
 
 std::string Settings::revision(const std::string& binaryIdentity, Version version) const {

@@ -53,8 +53,8 @@ SlotRoute::SlotRoute(Loop& loop, Access access, int slot, Address owner, std::se
       owner_(std::move(owner)),
       known_(known) {}
 
-void SlotRoute::send(const Command& command, Callback callback) {
-  attempt(command, owner_, false, 0, std::move(callback));
+void SlotRoute::send(const Command& command, const Callback& callback) {
+  attempt(command, owner_, false, 0, callback);
 }
 
 void SlotRoute::attempt(const Command& command, const Address& address, bool asking, int hops,

@@ -21,7 +21,7 @@ class SlotRoute {
   SlotRoute(Loop& loop, Access access, int slot, Address owner, std::set<Address>& known);
 
   // One at a time. An error reply is a failure.
-  void send(const Command& command, Callback callback);
+  void send(const Command& command, const Callback& callback);
 
  private:
   void attempt(const Command& command, const Address& address, bool asking, int hops,

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "coordinator/core/census.h"
+#include "coordinator/core/plan.h"
+
+namespace baton {
+
+// Whether the node's pod serves nothing and will not by itself. One that is loading is not broken.
+inline bool isBroken(const Node& node) {
+  if (!node.pod || node.pod->uid.empty() || node.pod->terminating || node.state.facts) return false;
+  const bool loading = node.state.trouble && node.state.trouble->reason == Reason::Loading;
+  return !loading && (node.pod->pending || node.pod->fault);
+}
+
+// Whether the folder with the node's data outlives its pod.
+inline bool keepsDataFolder(const Node& node) {
+  const std::string folder = node.state.workload.dataFolder + '/';
+  const auto& mounts = node.pod.value().durableFolders;
+  return std::any_of(mounts.begin(), mounts.end(), [&](const std::string& mount) {
+    return folder.starts_with(mount.ends_with('/') ? mount : mount + '/');
+  });
+}
+
+// Whether replacing a broken pod could delete the last copy of a shard.
+inline bool mayHoldOnlyData(const Node& node, const Census& census) {
+  const Member& member = census.member(node.name);
+  // With no agent, nothing says where its data is or which shard it was in.
+  if (!node.pod.value().hasAgent && member.slots.empty()) return !node.pod->pending;
+  if (node.pod->pending || !member.joined || member.slots.empty() || keepsDataFolder(node))
+    return false;
+  return census.ownersOf(member.slots).empty();
+}
+
+}  // namespace baton

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/protocol/revision.h"
+
+namespace baton {
+
+// What a platform that runs nodes from templates knows of one node, with or without an agent.
+struct Pod {
+  std::string uid;      // Empty while the node has no pod.
+  bool wanted = true;   // Its workload still has a place for it.
+  Revisions revisions;  // The template part. A pod that is to go for good is behind too.
+  std::optional<int> shard;
+  std::string ip;
+
+  bool hasAgent = true;
+  bool restartsInPlace = true;  // Not where an operator rolls config changes itself.
+  std::optional<Cause> renderingOff;
+  std::vector<std::string> durableFolders;  // Mounts that outlive the pod.
+
+  bool ready = false;
+  bool terminating = false;
+  bool pending = false;        // Its server has never started.
+  std::optional<Cause> fault;  // Why its server does not start.
+
+  // It was scaled down or deleted, and is not expected back.
+  [[nodiscard]] bool retired() const { return uid.empty() && !wanted; }
+};
+
+}  // namespace baton

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "common/http/client.h"
+#include "common/json/literal.h"
+
+namespace baton::kubernetes {
+
+// How a pod reaches the API server. The token is read anew for each request, as it rotates.
+Result<http::ClientOptions> inClusterOptions();
+
+// A blocking client of the API server, for one thread. A 404 is NotFound, a 409 is Conflict, a 410
+// is Expired, and a 429 is retried a few times.
+class Api {
+ public:
+  Api(http::ClientOptions options, Duration timeout);
+
+  Result<json::Value> get(const std::string& path) { return call("GET", path, {}); }
+  Result<json::Value> create(const std::string& path, const json::Literal& object) {
+    return call("POST", path, object.text());
+  }
+  Result<json::Value> update(const std::string& path, const json::Literal& object) {
+    return call("PUT", path, object.text());
+  }
+  Result<json::Value> remove(const std::string& path, const json::Literal& options) {
+    return call("DELETE", path, options.text());
+  }
+
+  // With a resourceVersion in the patch, this is a compare-and-swap too.
+  Result<json::Value> merge(const std::string& path, const json::Literal& patch) {
+    return call("PATCH", path, patch.text(), "application/merge-patch+json");
+  }
+  Result<json::Value> patch(const std::string& path, const json::Literal& operations) {
+    return call("PATCH", path, operations.text(), "application/json-patch+json");
+  }
+
+  // Calls back with each event of a watch until the server ends it or the callback fails.
+  Status watch(const std::string& path, const std::function<Status(const json::Value&)>& onEvent);
+
+  // Safe from any thread.
+  void interrupt() { client_.interrupt(); }
+
+ private:
+  Result<json::Value> call(const std::string& method, const std::string& path,
+                           const std::string& body,
+                           const std::string& contentType = "application/json");
+
+  http::Client client_;
+};
+
+// What a Status object, or else just its code, means.
+Cause explainStatus(int code, const json::Value& status);
+
+}  // namespace baton::kubernetes

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/json/literal.h"
+
+namespace baton::kubernetes {
+
+struct InjectionOptions {
+  std::string image;
+  std::string imagePullPolicy = "IfNotPresent";
+  json::Value resources;
+  std::string coordinatorUrl;
+  std::string authority;
+};
+
+struct Injection {
+  std::vector<json::Literal> patch;  // JSON Patch operations.
+  std::vector<std::string> warnings;
+};
+
+// What to change in a pod that is being created, as a pure function. Nothing, if it is not
+// Baton's or has been seen before.
+Injection inject(const json::Value& pod, const InjectionOptions& options);
+
+// The answer to an AdmissionReview. It always allows the pod.
+Result<json::Literal> reviewAdmission(const std::string& body, const InjectionOptions& options);
+
+}  // namespace baton::kubernetes

@@ -1,0 +1,192 @@
+#include "coordinator/kubernetes/leader.h"
+
+#include <algorithm>
+
+#include "common/base/log.h"
+
+namespace baton::kubernetes {
+namespace {
+
+// A Baton is often deleted together with its workloads, and should not come back in between.
+constexpr Duration kQuarantine = 5s;
+constexpr Duration kDamagedRetry = 60s;
+constexpr Duration kRetryInterval = 1s;
+
+// If a replacement has no agent either, the webhook is not being reached. Another try may wait.
+constexpr Duration kReinjectionInterval = 5min;
+
+std::string podPath(const std::string& cluster, const PodNode& node) {
+  return sprint("/api/v1/namespaces/{}/pods/{}", ClusterKey::of(cluster).space, node.podName);
+}
+
+bool hasLivePods(const NodesByName& nodes) {
+  return std::any_of(nodes.begin(), nodes.end(),
+                     [](const auto& entry) { return !entry.second.pod.terminating; });
+}
+
+}  // namespace
+
+Leader::Leader(Loop& loop, const http::ClientOptions& server, const Inventory& inventory,
+               Timing timing)
+    : inventory_(inventory), timing_(timing), api_(server, 2s), coordinator_(loop, *this, timing) {}
+
+void Leader::synchronise(const std::string& authority) {
+  nodes_ = kubernetes::nodesOf(inventory_);
+  const Instant now = monotonicNow();
+  std::erase_if(notBefore_, [&](const auto& entry) { return entry.second <= now; });
+  for (auto entry = tracked_.begin(); entry != tracked_.end();) {
+    if (followObject(entry->first, entry->second)) {
+      ++entry;
+      continue;
+    }
+    coordinator_.drop(entry->first);
+    notBefore_[entry->first] = now + kQuarantine;
+    entry = tracked_.erase(entry);
+  }
+  for (const auto& [cluster, nodes] : nodes_) {
+    if (hasLivePods(nodes) && !tracked_.contains(cluster) && !notBefore_.contains(cluster))
+      track(cluster);
+  }
+  coordinator_.replanSoon();
+  if (now >= spreadAt_) spreadAuthority(authority);
+}
+
+void Leader::track(const std::string& cluster) {
+  auto store = BatonStore::open(api_, ClusterKey::of(cluster));
+  if (store && !store->object().settings) store = Cause(store->object().settings.error());
+  if (!store) {
+    log::error("{}: {}", cluster, store.error().text());
+    notBefore_[cluster] =
+        monotonicNow() + (store.failedWith(Reason::LedgerDamaged) ? kDamagedRetry : kQuarantine);
+    return;
+  }
+  const ClusterRecord record{.settings = *store->object().settings, .ledger = store->ledger()};
+  tracked_.emplace(cluster, Tracked{*store, monotonicNow(), store->object().generation});
+  coordinator_.track(cluster, record);
+}
+
+// False if the cluster is to be dropped.
+bool Leader::followObject(const std::string& cluster, Tracked& tracked) {
+  const ClusterKey key = ClusterKey::of(cluster);
+  if (tracked.store.superseded() || !inventory_.namespaces.contains({"", key.space})) return false;
+  const auto found = inventory_.batons.find({key.space, key.name});
+  const bool present =
+      found != inventory_.batons.end() && found->second.uid == tracked.store.object().uid;
+  if (!present) return !tracked.seenInCache;
+  tracked.seenInCache = true;
+  const BatonObject& object = found->second;
+  if (object.generation <= tracked.generation || !object.settings) return true;
+  const std::int64_t before = std::exchange(tracked.generation, object.generation);
+  if (!coordinator_.apply(cluster,
+                          [&](Cluster& each) { return each.configure(*object.settings); })) {
+    tracked.generation = before;
+  }
+  return true;
+}
+
+void Leader::spreadAuthority(const std::string& authority) {
+  const auto patch = json::object(
+      {{"metadata", json::object({{"annotations", json::object({{std::string(kAuthorityAnnotation),
+                                                                 authority}})}})}});
+  for (const auto& [cluster, nodes] : nodes_) {
+    for (const auto& [name, node] : nodes) {
+      if (!node.pod.hasAgent || node.authority == authority || authority.empty()) continue;
+      spreadAt_ = monotonicNow() + kRetryInterval;
+      if (const auto patched = api_.merge(podPath(cluster, node), patch); !patched) {
+        return log::warning("{}: cannot give {} the new authority: {}", cluster, name,
+                            patched.error().text());
+      }
+    }
+  }
+}
+
+void Leader::submit(Report report, const PodIdentity& caller, const Coordinator::Respond& respond) {
+  const Cause refusal =
+      because(Reason::Unauthorized, "pod {} can speak only for itself", caller.name);
+  if (report.node != caller.name) return respond(refusal);
+  report.cluster = ClusterKey{caller.space, report.cluster}.text();
+  const auto nodes = nodes_.find(report.cluster);
+  if (nodes == nodes_.end()) return respond(refusal);
+  for (const auto& [name, node] : nodes->second) {
+    if (node.pod.uid != caller.uid || !node.pod.hasAgent) continue;
+    if (!tracked_.contains(report.cluster)) {
+      return respond(because(Reason::Unavailable, "the cluster's Baton object is not ready"));
+    }
+    report.node = name;
+    if (report.state.address.host.empty()) report.state.address.host = node.pod.ip;
+    return coordinator_.submit(std::move(report), {.podUid = caller.uid}, respond);
+  }
+  respond(refusal);
+}
+
+const PodNode* Leader::find(const std::string& cluster, const std::string& node) const {
+  const auto nodes = nodes_.find(cluster);
+  if (nodes == nodes_.end()) return nullptr;
+  const auto found = nodes->second.find(node);
+  return found == nodes->second.end() ? nullptr : &found->second;
+}
+
+Status Leader::store(const std::string& cluster, const ClusterRecord& record) {
+  return tracked_.at(cluster).store.store(
+      record.ledger);  // The settings are the spec, and the user's.
+}
+
+std::vector<std::string> Leader::nodesOf(const std::string& cluster) const {
+  std::vector<std::string> names;
+  if (const auto nodes = nodes_.find(cluster); nodes != nodes_.end()) {
+    for (const auto& [name, node] : nodes->second) names.push_back(name);
+  }
+  return names;
+}
+
+std::optional<Pod> Leader::podOf(const std::string& cluster, const std::string& node) const {
+  const PodNode* found = find(cluster, node);
+  if (found == nullptr)
+    return Pod{.wanted = isExpected(inventory_, ClusterKey::of(cluster).space, node)};
+  Pod pod = found->pod;
+  // A deletion counts at once, before the watch shows it.
+  const auto& deletions = tracked_.at(cluster).deletions;
+  const auto last = deletions.find(node);
+  if (last != deletions.end() && last->second.uid == pod.uid && last->second.done)
+    pod.terminating = true;
+  return pod;
+}
+
+void Leader::replace(const std::string& cluster, const std::string& node) {
+  const PodNode* found = find(cluster, node);
+  if (found == nullptr || found->pod.terminating || !found->pod.revisions.behind()) return;
+  Tracked& tracked = tracked_.at(cluster);
+  if (const auto last = tracked.deletions.find(node); last != tracked.deletions.end()) {
+    const bool same = last->second.uid == found->pod.uid;
+    const Duration pause = same || found->pod.hasAgent ? kRetryInterval : kReinjectionInterval;
+    if ((same && last->second.done) || monotonicNow() - last->second.at < pause) return;
+  }
+  const auto removed =
+      api_.remove(podPath(cluster, *found),
+                  json::object({{"preconditions", json::object({{"uid", found->pod.uid}})}}));
+  const bool done =
+      removed || removed.failedWith(Reason::NotFound) || removed.failedWith(Reason::Conflict);
+  tracked.deletions[node] = {found->pod.uid, monotonicNow(), done};
+  if (!done)
+    return log::warning("{}: cannot delete pod {}: {}", cluster, found->podName,
+                        removed.error().text());
+  const Cause why =
+      because(Reason::Restarting, "deleted pod {}, to go from revision {} to {}", found->podName,
+              found->pod.revisions.running, found->pod.revisions.desired);
+  log::info("{}: {}: {}", cluster, node, why.text());
+  tracked.store.record(false, why);
+}
+
+void Leader::publish(const std::string& cluster, const std::function<ClusterStatus()>& status,
+                     const std::vector<Decision>& decisions) {
+  Tracked& tracked = tracked_.at(cluster);
+  for (const auto& [node, why] : decisions)
+    tracked.store.record(why.reason == Reason::DataLost, why.about(node));
+  const ClusterStatus current = status();
+  // A new leader says nothing bad of a cluster until the agents have had time to find it.
+  if (current.phase == Phase::Converged || monotonicNow() - tracked.since > timing_.staleAfter) {
+    tracked.store.publish(current, tracked.generation);
+  }
+}
+
+}  // namespace baton::kubernetes

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "coordinator/kubernetes/baton_store.h"
+#include "coordinator/kubernetes/nodes.h"
+#include "coordinator/kubernetes/token_reviewer.h"
+#include "coordinator/service/coordinator.h"
+
+namespace baton::kubernetes {
+
+// The platform, for one term as leader. It starts from what the Baton objects say, and nothing of
+// it outlives the term.
+class Leader final : public Platform {
+ public:
+  Leader(Loop& loop, const http::ClientOptions& server, const Inventory& inventory, Timing timing);
+  ~Leader() override { coordinator_.close(); }
+
+  Coordinator& coordinator() { return coordinator_; }
+
+  // Call when the inventory has changed, and now and then. `authority` is what agents should trust.
+  void synchronise(const std::string& authority);
+
+  // Takes a report as that of the caller's own pod, or not at all.
+  void submit(Report report, const PodIdentity& caller, const Coordinator::Respond& respond);
+
+  Status store(const std::string& cluster, const ClusterRecord& record) override;
+  [[nodiscard]] std::vector<std::string> nodesOf(const std::string& cluster) const override;
+  [[nodiscard]] std::optional<Pod> podOf(const std::string& cluster,
+                                         const std::string& node) const override;
+  void replace(const std::string& cluster, const std::string& node) override;
+  void publish(const std::string& cluster, const std::function<ClusterStatus()>& status,
+               const std::vector<Decision>& decisions) override;
+
+ private:
+  struct Deletion {
+    std::string uid;
+    Instant at;
+    bool done = false;
+  };
+
+  struct Tracked {
+    BatonStore store;
+    Instant since;
+    std::int64_t generation = 0;
+    bool seenInCache = false;
+    std::map<std::string, Deletion> deletions;  // The last of each node.
+  };
+
+  void track(const std::string& cluster);
+  [[nodiscard]] bool followObject(const std::string& cluster, Tracked& tracked);
+  void spreadAuthority(const std::string& authority);
+  [[nodiscard]] const PodNode* find(const std::string& cluster, const std::string& node) const;
+
+  const Inventory& inventory_;
+  Timing timing_;
+  Api api_;
+  std::map<std::string, NodesByName> nodes_;
+  std::map<std::string, Tracked> tracked_;
+  std::map<std::string, Instant> notBefore_;  // For clusters that are not to be tracked just yet.
+  Instant spreadAt_;
+  Coordinator coordinator_;
+};
+
+}  // namespace baton::kubernetes

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/text.h"
+
+// The labels, annotations and names that users see (docs/kubernetes.md).
+namespace baton::kubernetes {
+
+inline constexpr std::string_view kApiVersion = "valkey-baton.io/v1alpha1";
+inline constexpr std::string_view kTokenAudience = "valkey-baton";
+
+inline constexpr std::string_view kInjectLabel = "valkey-baton.io/inject";
+inline constexpr std::string_view kClusterLabel = "valkey-baton.io/cluster";
+inline constexpr std::string_view kShardLabel = "valkey-baton.io/shard";
+inline constexpr std::string_view kInjectedLabel = "valkey-baton.io/injected";
+
+inline constexpr std::string_view kContainerAnnotation = "valkey-baton.io/container";
+inline constexpr std::string_view kCommandAnnotation = "valkey-baton.io/server-command";
+inline constexpr std::string_view kRenderingOffAnnotation = "valkey-baton.io/rendering-off";
+inline constexpr std::string_view kNotInjectedAnnotation = "valkey-baton.io/not-injected";
+inline constexpr std::string_view kGraceAnnotation = "valkey-baton.io/grace-period-raised";
+inline constexpr std::string_view kAuthorityAnnotation = "valkey-baton.io/coordinator-ca";
+
+// A cluster never spans namespaces. To the rest of the coordinator its name is "NAMESPACE.NAME".
+struct ClusterKey {
+  std::string space;
+  std::string name;
+
+  static ClusterKey of(std::string_view text) {
+    const auto [space, name] = cut(text, '.');
+    return {std::string(space), std::string(name)};
+  }
+  [[nodiscard]] std::string text() const { return space + '.' + name; }
+};
+
+}  // namespace baton::kubernetes

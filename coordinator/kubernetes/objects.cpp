@@ -1,0 +1,155 @@
+#include "coordinator/kubernetes/objects.h"
+
+#include <array>
+
+#include "common/json/codec.h"
+#include "coordinator/kubernetes/names.h"
+
+namespace baton::kubernetes {
+namespace {
+
+int count(const json::Value& value, int missing = 0) {
+  return static_cast<int>(value.integer().value_or(missing));
+}
+
+Owner ownerOf(const json::Value& object) {
+  for (const auto& reference : object["metadata"]["ownerReferences"].elements()) {
+    if (reference["controller"].boolean() == true) {
+      return {reference["kind"].text(), reference["name"].text()};
+    }
+  }
+  return {};
+}
+
+json::Value named(const json::Value& list, const std::string& name) {
+  for (const auto& element : list.elements()) {
+    if (element["name"].text() == name) return element;
+  }
+  return {};
+}
+
+std::optional<Cause> faultOfContainer(const json::Value& status) {
+  const std::string name = status["name"].text();
+  const std::string reason = status["state"]["waiting"]["reason"].text();
+  if (contains(reason, "Image")) {
+    return because(Reason::ImageUnavailable, "container {} cannot get the image {} ({})", name,
+                   status["image"].text(), reason);
+  }
+  if (reason == "CrashLoopBackOff") {
+    const json::Value last = status["lastState"]["terminated"];
+    return because(Reason::CrashLooping, "container {} keeps exiting with status {}. {}", name,
+                   count(last["exitCode"]), trim(last["message"].text()).substr(0, 500));
+  }
+  if (!reason.ends_with("Error")) return std::nullopt;
+  return because(Reason::StartFailed, "container {} cannot start ({}): {}", name, reason,
+                 status["state"]["waiting"]["message"].text());
+}
+
+// Once the pod runs, only the server's container counts: a broken exporter takes no node down.
+std::optional<Cause> faultOf(const json::Value& status, const std::string& server, bool pending) {
+  for (const auto& condition : status["conditions"].elements()) {
+    if (condition["reason"].text() != "Unschedulable") continue;
+    return Cause{Reason::Unschedulable, condition["message"].text()};
+  }
+  for (const auto* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const auto& container : status[list].elements()) {
+      if (!pending && container["name"].text() != server) continue;
+      if (auto fault = faultOfContainer(container)) return fault;
+    }
+  }
+  return std::nullopt;
+}
+
+bool hasStarted(const json::Value& container) {
+  return !container["state"]["running"].isNull() || !container["state"]["terminated"].isNull() ||
+         !container["lastState"]["terminated"].isNull();
+}
+
+}  // namespace
+
+ObjectKey keyOf(const json::Value& object) {
+  return {object["metadata"]["namespace"].text(), object["metadata"]["name"].text()};
+}
+
+std::string clusterOfPod(const json::Value& pod) {
+  const json::Value labels = pod["metadata"]["labels"];
+  if (labels[kClusterLabel].string()) return labels[kClusterLabel].text();
+  const bool isValkeyNode = labels["app.kubernetes.io/component"].text() == "valkey-node";
+  return isValkeyNode ? labels["valkey.io/cluster"].text() : "";
+}
+
+std::optional<int> shardOfPod(const json::Value& pod) {
+  for (const auto label : std::array<std::string_view, 2>{kShardLabel, "valkey.io/shard-index"}) {
+    const auto shard = parseNumber<int>(pod["metadata"]["labels"][label].text());
+    if (shard && *shard >= 0) return shard;
+  }
+  return std::nullopt;
+}
+
+PodObject PodObject::from(const json::Value& object) {
+  const json::Value metadata = object["metadata"];
+  const json::Value labels = metadata["labels"];
+  const json::Value annotations = metadata["annotations"];
+  const json::Value status = object["status"];
+  PodObject pod{
+      .cluster = clusterOfPod(object),
+      .owner = ownerOf(object),
+      .revision = labels["controller-revision-hash"].text() + labels["pod-template-hash"].text(),
+      .created = parseTime(metadata["creationTimestamp"].text()).value_or(WallTime()),
+      .declined = labels[kInjectedLabel].text() == "false",
+      .authority = annotations[kAuthorityAnnotation].text()};
+  Pod& facts = pod.facts;
+  facts.uid = metadata["uid"].text();
+  facts.shard = shardOfPod(object);
+  facts.ip = status["podIP"].text();
+  facts.hasAgent = labels[kInjectedLabel].text() == "true";
+  facts.restartsInPlace = labels["app.kubernetes.io/managed-by"].text() != "valkey-operator";
+  for (const auto& condition : status["conditions"].elements()) {
+    if (condition["type"].text() == "Ready") facts.ready = condition["status"].text() == "True";
+  }
+  facts.terminating = !metadata["deletionTimestamp"].isNull();
+  if (const auto why = annotations[kRenderingOffAnnotation].string()) {
+    facts.renderingOff = Cause{Reason::RenderingOff, std::string(*why)};
+  }
+
+  // The webhook names the server's container. Without that, any container may be the server.
+  const std::string server = annotations[kContainerAnnotation].text();
+  const auto containers = status["containerStatuses"].elements();
+  facts.pending = std::none_of(containers.begin(), containers.end(), [&](const auto& container) {
+    return hasStarted(container) && (server.empty() || container["name"].text() == server);
+  });
+  facts.pending = facts.pending && status["phase"].text() == "Pending";
+  facts.fault = faultOf(
+      status, server.empty() && containers.size() == 1 ? containers[0]["name"].text() : server,
+      facts.pending);
+  for (const auto& mount : named(object["spec"]["containers"], server)["volumeMounts"].elements()) {
+    const json::Value volume = named(object["spec"]["volumes"], mount["name"].text());
+    if (!volume["persistentVolumeClaim"].isNull())
+      facts.durableFolders.push_back(mount["mountPath"].text());
+  }
+  return pod;
+}
+
+WorkloadObject WorkloadObject::from(const json::Value& object) {
+  const json::Value spec = object["spec"];
+  return {.owner = ownerOf(object),
+          .replicas = count(spec["replicas"], 1),
+          .deleting = !object["metadata"]["deletionTimestamp"].isNull(),
+          .observed = object["status"]["observedGeneration"].integer() ==
+                      object["metadata"]["generation"].integer(),
+          .updateRevision = object["status"]["updateRevision"].text(),
+          .firstOrdinal = count(spec["ordinals"]["start"]),
+          .partition = count(spec["updateStrategy"]["rollingUpdate"]["partition"]),
+          .recreates = spec["strategy"]["type"].text() == "Recreate"};
+}
+
+BatonObject BatonObject::from(const json::Value& object) {
+  const json::Value metadata = object["metadata"];
+  return {.uid = metadata["uid"].text(),
+          .resourceVersion = metadata["resourceVersion"].text(),
+          .generation = metadata["generation"].integer().value_or(0),
+          .settings = object["spec"].isNull() ? Settings() : json::decode<Settings>(object["spec"]),
+          .status = object["status"]};
+}
+
+}  // namespace baton::kubernetes

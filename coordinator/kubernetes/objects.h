@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "common/json/document.h"
+#include "coordinator/core/ledger.h"
+#include "coordinator/core/pod.h"
+
+// The little that Baton needs of each kind of Kubernetes object.
+namespace baton::kubernetes {
+
+using ObjectKey = std::pair<std::string, std::string>;  // Namespace and name.
+
+template <class T>
+using Objects = std::map<ObjectKey, T>;
+
+ObjectKey keyOf(const json::Value& object);
+
+// The cluster that a pod's labels put it in; empty if they do not.
+std::string clusterOfPod(const json::Value& pod);
+std::optional<int> shardOfPod(const json::Value& pod);
+
+// What controls an object.
+struct Owner {
+  std::string kind;
+  std::string name;
+};
+
+struct PodObject {
+  std::string cluster;
+  Owner owner;
+  std::string revision;
+  WallTime created;
+  bool declined = false;  // The webhook saw it, and could not inject it.
+  std::string authority;  // The CA certificate that its agent trusts.
+  Pod facts;              // All but what depends on its workload.
+
+  static PodObject from(const json::Value& object);
+};
+
+// A StatefulSet, a ReplicaSet or a Deployment.
+struct WorkloadObject {
+  Owner owner;
+  int replicas = 1;
+  bool deleting = false;
+  bool observed = false;  // Its status is about its current spec.
+  std::string updateRevision;
+  int firstOrdinal = 0;
+  int partition = 0;
+  bool recreates = false;
+
+  static WorkloadObject from(const json::Value& object);
+};
+
+struct NamespaceObject {
+  static NamespaceObject from(const json::Value& /*object*/) { return {}; }
+};
+
+struct BatonObject {
+  std::string uid;
+  std::string resourceVersion;
+  std::int64_t generation = 0;
+  Result<Settings> settings;
+  json::Value status;
+
+  static BatonObject from(const json::Value& object);
+};
+
+// All of them, as last heard.
+struct Inventory {
+  Objects<NamespaceObject> namespaces;  // Those that have opted in.
+  Objects<PodObject> labelledPods;
+  Objects<PodObject> operatorPods;
+  Objects<WorkloadObject> statefulSets;
+  Objects<WorkloadObject> replicaSets;
+  Objects<WorkloadObject> deployments;
+  Objects<BatonObject> batons;
+};
+
+}  // namespace baton::kubernetes

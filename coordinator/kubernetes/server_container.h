@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/json/document.h"
+
+namespace baton::kubernetes {
+
+// The container of a pod that runs Valkey, and how much is known of how it does.
+struct ServerContainer {
+  std::size_t index = 0;
+  json::Value spec;
+  std::string name;
+
+  // Its whole command line. Empty if the start of that comes from the image.
+  std::vector<std::string> command;
+  // Set unless that is a server with arguments that the launcher understands.
+  std::optional<std::string> renderingOff;
+
+  // For when there is no rendered config to read these from.
+  int port = 6379;
+  bool tls = false;
+
+  // By annotation, else by command, port or image.
+  static Result<ServerContainer> find(const json::Value& pod);
+};
+
+}  // namespace baton::kubernetes

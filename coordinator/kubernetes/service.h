@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/http/server.h"
+#include "coordinator/kubernetes/cache.h"
+#include "coordinator/kubernetes/certificate_keeper.h"
+#include "coordinator/kubernetes/injector.h"
+#include "coordinator/kubernetes/leader.h"
+#include "coordinator/kubernetes/lease.h"
+
+namespace baton::kubernetes {
+
+struct ServiceOptions {
+  std::string space;
+  std::string name = "valkey-baton";  // Of its Service, Secret, Lease and webhook configuration.
+  std::string podName;
+  Duration certificateLifetime = 24h;
+  int pageSize = 500;
+  InjectionOptions injection;
+};
+
+// One replica of the coordinator in a cluster. Every replica injects pods; the one that holds the
+// Lease also serves the agents.
+class Service {
+ public:
+  Service(Loop& loop, const http::ClientOptions& server, ServiceOptions options, Timing timing);
+
+  [[nodiscard]] std::vector<http::Route> routes();
+  [[nodiscard]] KeyPair certificate() const { return certificates_.serving(); }
+
+  // Ends the term, if there is one, and begins no other.
+  void close();
+
+ private:
+  void turn();
+  http::Response admit(const http::Request& request) const;
+  http::Response report(const http::Request& request);
+
+  Loop& loop_;
+  http::ClientOptions server_;
+  ServiceOptions options_;
+  Timing timing_;
+  TokenReviewer tokens_;
+  CertificateKeeper certificates_;
+  Lease lease_;
+  Timer tick_;
+  Timer soon_;
+  Cache cache_;
+
+  int term_ = 0;
+  bool closed_ = false;
+  bool changed_ = false;
+  Instant synchronisedAt_;
+  std::unique_ptr<Leader> leader_;
+};
+
+}  // namespace baton::kubernetes

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "common/base/result.h"
+#include "common/base/time.h"
+#include "common/http/server.h"
+
+namespace baton::kubernetes {
+
+using http::KeyPair;
+
+Result<KeyPair> makeAuthority();
+Result<KeyPair> issueCertificate(const KeyPair& authority, const std::string& dnsName,
+                                 Duration lifetime);
+
+std::string toBase64(std::string_view bytes);
+std::string fromBase64(std::string_view text);  // Empty if it is not that.
+
+}  // namespace baton::kubernetes

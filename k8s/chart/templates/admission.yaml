@@ -1,0 +1,51 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {{- include "baton.metadata" . | nindent 2 }}
+webhooks:
+  - name: inject.valkey-baton.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    # Creating a pod is never held. One that slips through is replaced later, under a permit.
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: valkey-baton, namespace: {{ .Release.Namespace | quote }}, port: 7380, path: /v1/inject}
+    rules:
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
+    namespaceSelector:
+      matchLabels: {valkey-baton.io/inject: enabled}
+    matchConditions:
+      - name: valkey-pod
+        expression: >-
+          has(object.metadata.labels) && ('valkey-baton.io/cluster' in object.metadata.labels ||
+          object.metadata.labels[?'app.kubernetes.io/component'].orValue('') == 'valkey-node')
+---
+# This runs inside the API server, so rolls stay held while the coordinator is down.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {{- include "baton.metadata" . | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {operations: [DELETE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
+    namespaceSelector:
+      matchLabels: {valkey-baton.io/inject: enabled}
+    objectSelector:
+      matchLabels: {valkey-baton.io/injected: "true"}
+  matchConditions:
+    - name: workload-controller
+      expression: >-
+        request.userInfo.username in ['system:serviceaccount:kube-system:statefulset-controller',
+        'system:serviceaccount:kube-system:replicaset-controller']
+  validations:
+    - expression: oldObject.status.phase != 'Running' || has(oldObject.metadata.deletionTimestamp)
+      reason: Forbidden
+      message: Valkey Baton replaces this pod when that is safe; see kubectl get batons
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {{- include "baton.metadata" . | nindent 2 }}
+spec:
+  policyName: valkey-baton
+  validationActions: [Deny]

@@ -1,0 +1,89 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: batons.valkey-baton.io
+  annotations:
+    # The ledgers outlive an uninstall.
+    helm.sh/resource-policy: keep
+spec:
+  group: valkey-baton.io
+  scope: Namespaced
+  names: {kind: Baton, singular: baton, plural: batons}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Updated, type: integer, jsonPath: .status.updatedNodes}
+        - {name: Nodes, type: integer, jsonPath: .status.nodes}
+        - {name: Permit, type: string, jsonPath: .status.permitHolder}
+        - {name: Reason, type: string, jsonPath: .status.reason}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          description: The settings and the state of one Valkey cluster, under the cluster's name.
+          type: object
+          properties:
+            spec:
+              type: object
+              default: {}
+              properties:
+                paused:
+                  description: Restart and replace no node.
+                  type: boolean
+                maxConcurrent:
+                  description: How many permits may be out at once, never two in one shard. Default 1.
+                  type: integer
+                  minimum: 1
+                  maximum: 1000
+                allowDataLoss:
+                  description: Replace a pod even if it has the only copy of its shard and no volume.
+                  type: boolean
+                allowTakeover:
+                  description: Promote replicas without a vote when most primaries are gone.
+                  type: boolean
+                bootstrap:
+                  description: Form a cluster from pods that are all empty and unjoined, once.
+                  type: object
+                  required: [shards]
+                  properties:
+                    shards: {type: integer, minimum: 1, maximum: 1000}
+                    replicas:
+                      description: For each shard.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                      default: 1
+            status:
+              type: object
+              properties:
+                phase: {type: string}
+                reason: {type: string}
+                message: {type: string}
+                observedGeneration: {type: integer, format: int64}
+                nodes: {type: integer}
+                updatedNodes: {type: integer}
+                permitHolder: {type: string}
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer, format: int64}
+                      lastTransitionTime: {type: string, format: date-time}
+                ledgerFormat: {type: integer}
+                ledger:
+                  description: The coordinator's own record. Do not edit it.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true

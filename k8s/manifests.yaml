@@ -1,0 +1,327 @@
+# Generated from k8s/chart by scripts/manifests.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: valkey-baton
+---
+# Source: valkey-baton/templates/coordinator.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: valkey-baton}
+---
+# Source: valkey-baton/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+---
+# Source: valkey-baton/templates/coordinator.yaml
+# The coordinator puts its certificate authority here.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+---
+# Source: valkey-baton/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: batons.valkey-baton.io
+  annotations:
+    # The ledgers outlive an uninstall.
+    helm.sh/resource-policy: keep
+spec:
+  group: valkey-baton.io
+  scope: Namespaced
+  names: {kind: Baton, singular: baton, plural: batons}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Updated, type: integer, jsonPath: .status.updatedNodes}
+        - {name: Nodes, type: integer, jsonPath: .status.nodes}
+        - {name: Permit, type: string, jsonPath: .status.permitHolder}
+        - {name: Reason, type: string, jsonPath: .status.reason}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          description: The settings and the state of one Valkey cluster, under the cluster's name.
+          type: object
+          properties:
+            spec:
+              type: object
+              default: {}
+              properties:
+                paused:
+                  description: Restart and replace no node.
+                  type: boolean
+                maxConcurrent:
+                  description: How many permits may be out at once, never two in one shard. Default 1.
+                  type: integer
+                  minimum: 1
+                  maximum: 1000
+                allowDataLoss:
+                  description: Replace a pod even if it has the only copy of its shard and no volume.
+                  type: boolean
+                allowTakeover:
+                  description: Promote replicas without a vote when most primaries are gone.
+                  type: boolean
+                bootstrap:
+                  description: Form a cluster from pods that are all empty and unjoined, once.
+                  type: object
+                  required: [shards]
+                  properties:
+                    shards: {type: integer, minimum: 1, maximum: 1000}
+                    replicas:
+                      description: For each shard.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                      default: 1
+            status:
+              type: object
+              properties:
+                phase: {type: string}
+                reason: {type: string}
+                message: {type: string}
+                observedGeneration: {type: integer, format: int64}
+                nodes: {type: integer}
+                updatedNodes: {type: integer}
+                permitHolder: {type: string}
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      observedGeneration: {type: integer, format: int64}
+                      lastTransitionTime: {type: string, format: date-time}
+                ledgerFormat: {type: integer}
+                ledger:
+                  description: The coordinator's own record. Do not edit it.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+---
+# Source: valkey-baton/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+rules:
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  # Patching is for the annotation that tells an agent which authority to trust.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, delete, patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [apps], resources: [statefulsets, replicasets, deployments], verbs: [list, watch]}
+  - {apiGroups: [valkey-baton.io], resources: [batons], verbs: [get, list, watch, create]}
+  - {apiGroups: [valkey-baton.io], resources: [batons/status], verbs: [update]}
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [valkey-baton]
+    verbs: [get, patch]
+---
+# Source: valkey-baton/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: valkey-baton}
+subjects:
+  - {kind: ServiceAccount, name: valkey-baton, namespace: "valkey-baton"}
+---
+# Source: valkey-baton/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+rules:
+  - {apiGroups: [""], resources: [secrets], resourceNames: [valkey-baton], verbs: [get, patch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [valkey-baton], verbs: [get, update]}
+---
+# Source: valkey-baton/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: valkey-baton}
+subjects:
+  - {kind: ServiceAccount, name: valkey-baton, namespace: "valkey-baton"}
+---
+# Source: valkey-baton/templates/coordinator.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+spec:
+  selector: {app.kubernetes.io/name: valkey-baton}
+  ports:
+    - {name: https, port: 7380}
+---
+# Source: valkey-baton/templates/coordinator.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+  namespace: "valkey-baton"
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: valkey-baton}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: valkey-baton}
+    spec:
+      serviceAccountName: valkey-baton
+      imagePullSecrets: []
+      nodeSelector: {}
+      tolerations: []
+      priorityClassName: ""
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: valkey-baton}
+      containers:
+        - name: coordinator
+          image: "valkey-baton:dev"
+          imagePullPolicy: IfNotPresent
+          command: [/usr/local/bin/baton-coordinator]
+          args:
+            - --kubernetes
+            - --listen=:7380
+            - --namespace=valkey-baton
+            - "--agent-image=valkey-baton:dev"
+            - --agent-pull-policy=IfNotPresent
+            - "--agent-resources={\"requests\":{\"cpu\":\"10m\",\"memory\":\"32Mi\"}}"
+          env:
+            - name: BATON_POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+          ports:
+            - {name: https, containerPort: 7380}
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            timeoutSeconds: 3
+            failureThreshold: 5
+          livenessProbe:
+            httpGet: {path: /livez, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          lifecycle:
+            # Goes on injecting until the Service has stopped sending pods this way.
+            preStop: {sleep: {seconds: 3}}
+          resources: {"requests":{"cpu":"20m","memory":"64Mi"}}
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+---
+# Source: valkey-baton/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+webhooks:
+  - name: inject.valkey-baton.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    # Creating a pod is never held. One that slips through is replaced later, under a permit.
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: valkey-baton, namespace: "valkey-baton", port: 7380, path: /v1/inject}
+    rules:
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
+    namespaceSelector:
+      matchLabels: {valkey-baton.io/inject: enabled}
+    matchConditions:
+      - name: valkey-pod
+        expression: >-
+          has(object.metadata.labels) && ('valkey-baton.io/cluster' in object.metadata.labels ||
+          object.metadata.labels[?'app.kubernetes.io/component'].orValue('') == 'valkey-node')
+---
+# Source: valkey-baton/templates/admission.yaml
+# This runs inside the API server, so rolls stay held while the coordinator is down.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {operations: [DELETE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
+    namespaceSelector:
+      matchLabels: {valkey-baton.io/inject: enabled}
+    objectSelector:
+      matchLabels: {valkey-baton.io/injected: "true"}
+  matchConditions:
+    - name: workload-controller
+      expression: >-
+        request.userInfo.username in ['system:serviceaccount:kube-system:statefulset-controller',
+        'system:serviceaccount:kube-system:replicaset-controller']
+  validations:
+    - expression: oldObject.status.phase != 'Running' || has(oldObject.metadata.deletionTimestamp)
+      reason: Forbidden
+      message: Valkey Baton replaces this pod when that is safe; see kubectl get batons
+---
+# Source: valkey-baton/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+spec:
+  policyName: valkey-baton
+  validationActions: [Deny]

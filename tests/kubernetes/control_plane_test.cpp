@@ -1,0 +1,140 @@
+#include <csignal>
+
+#include "common/base/flags.h"
+#include "tests/kubernetes/pod_cluster.h"
+#include "tests/support/catch.h"
+
+// These disturb the coordinator or the API server, so nothing else runs beside them.
+namespace baton::test {
+namespace {
+
+PodCluster::PodInfo leaderPod(const Sandbox& sandbox) {
+  const std::string holder = inBatonNamespace(
+      sandbox, {"get", "lease/valkey-baton", "-o", "jsonpath={.spec.holderIdentity}"});
+  return {.object = jsonOf(inBatonNamespace(
+              sandbox, {"get", "pod", std::string(cut(holder, '_').first), "-o", "json"}))};
+}
+
+void scaleCoordinator(const Sandbox& sandbox, int replicas) {
+  inBatonNamespace(sandbox,
+                   {"scale", "deployment/valkey-baton", sprint("--replicas={}", replicas)});
+  eventuallyInCluster("the coordinator has scaled", [&] {
+    return std::ssize(split(inBatonNamespace(sandbox, {"get", "pods", "-o", "name"}), '\n')) ==
+           replicas;
+  });
+  inBatonNamespace(sandbox, {"rollout", "status", "deployment/valkey-baton"});
+}
+
+void awaitPermit(const PodCluster& cluster) {
+  eventuallyInCluster("a permit is out",
+                      [&] { return !cluster.baton()["status"]["permitHolder"].text().empty(); });
+}
+
+TEST_CASE("a roll survives the leader's death and a restart of the API server", "[alone]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.shards = 2});
+  Load load = cluster.load();
+  cluster.mostDown();
+  cluster.setImage(kNewImage);
+  awaitPermit(cluster);
+  cluster.signalContainer(leaderPod(sandbox), "coordinator", SIGKILL);
+  cluster.setSpec(R"({"maxConcurrent":1})");  // The next write of the status meets a 409.
+  eventuallyInCluster("half of the pods have rolled",
+                      [&] { return cluster.baton()["status"]["updatedNodes"].integer() >= 2; });
+  REQUIRE(cluster.mostDown() == 1);
+
+  const std::string restarts = "jsonpath={.items[*].status.containerStatuses[*].restartCount}";
+  const std::string before = inBatonNamespace(sandbox, {"get", "pods", "-o", restarts});
+  REQUIRE(kill(std::stoi(*readFile(environmentVariable("CLUSTER_DIR") + "/apiserver.pid", 64)),
+               SIGKILL) == 0);
+  cluster.awaitImage(kNewImage);
+  load.requireClean();
+  cluster.requireSeedKeys();
+  REQUIRE(inBatonNamespace(sandbox, {"get", "pods", "-o", restarts}) == before);
+}
+
+TEST_CASE("with no coordinator nothing restarts, and a pod made meanwhile is replaced later",
+          "[alone]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {});
+  Load load = cluster.load();
+  const Words runs = cluster.serverRuns();
+  scaleCoordinator(sandbox, 0);
+  cluster.setImage(kNewImage);
+  eventuallyInCluster("the controller has been refused for both pods", [&] {
+    const std::string refusals =
+        cluster.kubectl({"get", "events", "--field-selector", "reason=FailedDelete"});
+    return contains(refusals, "node-0-0") && contains(refusals, "node-1-0");
+  });
+  REQUIRE(cluster.serverRuns() == runs);
+
+  cluster.kubectl({"delete", "pod", cluster.podWithRole("slave").name});
+  cluster.awaitPods("runs", [](const auto& pod) { return pod.ready; });
+  REQUIRE_FALSE(cluster.pods().back().injected);
+  scaleCoordinator(sandbox, 2);
+  cluster.awaitImage(kNewImage);
+  load.requireClean();
+  cluster.requireSeedKeys();
+  REQUIRE_MENTIONS(cluster.events(), "node-1-0: its pod has no agent");
+}
+
+TEST_CASE("an upgrade, a new authority and an uninstall restart no Valkey pod", "[alone]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {});
+  Load load = cluster.load();
+  const Words runs = cluster.serverRuns();
+  const auto agentsAreHeard = [&](const std::string& spec) {
+    cluster.setSpec(spec);
+    cluster.awaitPods("reaches the coordinator", [](const auto& pod) {
+      return contains(fetch({pod.address.host, 7379}, "/metrics").body,
+                      "\nbaton_coordinator_reachable 1");
+    });
+    cluster.awaitCondition("Converged");  // Which kubectl takes only for the current generation.
+  };
+  const auto as = Words{"auth", "can-i", "--as", "system:serviceaccount:valkey-baton:valkey-baton"};
+  for (const auto* verb : {"get", "list"})
+    REQUIRE(cluster.tryKubectl(as + Words{verb, "secrets"}).out == "no\n");
+
+  installChart(sandbox, {"--set", "agent.resources.requests.cpu=11m", "--set",
+                         "coordinator.extraArgs={--certificate-lifetime=8s,--page-size=1}"});
+  eventuallyInCluster("the old replicas are gone", [&] {
+    return split(inBatonNamespace(sandbox, {"get", "pods", "-o", "name"}), '\n').size() == 2;
+  });
+  agentsAreHeard(R"({"maxConcurrent":2})");
+
+  // At rest, and through more than one lifetime of the certificate.
+  const std::string version = cluster.baton()["metadata"]["resourceVersion"].text();
+  const std::string events = cluster.kubectl({"get", "events", "-o", "name"});
+  const Address agent{cluster.pods().at(0).address.host, 7379};
+  throughout(10s, "the agent reaches the coordinator", [&] {
+    return contains(fetch(agent, "/metrics").body, "\nbaton_coordinator_reachable 1");
+  });
+  REQUIRE(cluster.baton()["metadata"]["resourceVersion"].text() == version);
+  REQUIRE(cluster.kubectl({"get", "events", "-o", "name"}) == events);
+
+  const auto authorityOf = [](const auto& pod) {
+    return pod.object["metadata"]["annotations"]["valkey-baton.io/coordinator-ca"].text();
+  };
+  const std::string old = authorityOf(cluster.pods().at(0));
+  inBatonNamespace(sandbox,
+                   {"patch", "secret/valkey-baton", "--type", "merge", "-p", R"({"data":null})"});
+  cluster.awaitPods("trusts the new authority",
+                    [&](const auto& pod) { return authorityOf(pod) != old; });
+  inBatonNamespace(sandbox,
+                   {"delete", "pods", "--all"});  // So that every agent has to connect anew.
+  agentsAreHeard(R"({"maxConcurrent":1})");
+
+  REQUIRE(run(sandbox,
+              {"helm", "uninstall", "valkey-baton", "--namespace", "valkey-baton", "--wait"}, {},
+              2min)
+              .status == 0);
+  load.requireClean();
+  REQUIRE(cluster.serverRuns() == runs);
+  cluster.setImage(kNewImage);
+  cluster.awaitPods("has been rolled by its own controller",
+                    [](const auto& pod) { return pod.image == kNewImage; });
+  installChart(sandbox);
+}
+
+}  // namespace
+}  // namespace baton::test

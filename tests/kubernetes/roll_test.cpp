@@ -1,0 +1,284 @@
+#include <csignal>
+
+#include "tests/kubernetes/pod_cluster.h"
+#include "tests/support/certificates.h"
+
+namespace baton::test {
+namespace {
+
+void rollsCleanly(PodCluster& cluster, Load load, const std::string& image = kNewImage) {
+  cluster.mostDown();
+  cluster.setImage(image);
+  cluster.awaitImage(image);
+  load.requireClean();
+  cluster.requireSeedKeys();
+  REQUIRE(cluster.mostDown() == 1);
+}
+
+void shapeRollsCleanly(const PodShape& shape) {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, shape);
+  rollsCleanly(cluster, cluster.load());
+}
+
+TEST_CASE("six single-pod StatefulSets get a new image together", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.shards = 3});
+  rollsCleanly(cluster, cluster.load());
+
+  Words roles;
+  const std::string events = cluster.events();
+  for (const auto line : split(events, '\n')) {
+    if (contains(line, "permit granted"))
+      roles.emplace_back(contains(line, "to a replica") ? "replica" : "primary");
+  }
+  REQUIRE(roles == Words{"replica", "replica", "replica", "primary", "primary", "primary"});
+}
+
+TEST_CASE("Recreate Deployments roll", "[shared]") {
+  shapeRollsCleanly({.workloads = Workloads::RecreateDeployments});
+}
+
+TEST_CASE("an OnDelete StatefulSet with no shard labels rolls", "[shared]") {
+  shapeRollsCleanly({.workloads = Workloads::OnDeleteSet, .shards = 2});
+}
+
+TEST_CASE("a RollingUpdate StatefulSet with volumes rolls, scales to nothing and comes back",
+          "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.workloads = Workloads::SetPerShard, .volumes = true});
+  rollsCleanly(cluster, cluster.load());
+  cluster.kubectl({"rollout", "status", "statefulset/node-0", "--timeout", "60s"});
+
+  cluster.kubectl({"scale", "statefulset/node-0", "--replicas", "0"});
+  eventuallyInCluster("the pods are gone", [&] { return cluster.pods().empty(); });
+  cluster.kubectl({"scale", "statefulset/node-0", "--replicas", "2"});
+  cluster.awaitImage(kNewImage);
+  cluster.requireSeedKeys();
+}
+
+TEST_CASE("a scale-down waits for a handoff, and never takes the last copy", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {});
+  Load load = cluster.load();
+  cluster.kubectl({"scale", "statefulset/node-0", "--replicas", "0"});  // The primary.
+  eventuallyInCluster("it is gone", [&] { return cluster.pods().size() == 1; });
+  cluster.awaitCondition("Converged");
+  cluster.kubectl({"scale", "statefulset/node-1", "--replicas", "0"});
+  cluster.awaitStatus("Held", "NoReplica");
+  load.requireClean();
+  cluster.setSpec(R"({"allowDataLoss":true})");
+  eventuallyInCluster("the last pod is gone", [&] { return cluster.pods().empty(); });
+}
+
+TEST_CASE("a pod that restarts on 9.0 in the middle of a roll withholds the 9.1 line", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {});
+  Load load = cluster.load();
+  const auto old = cluster.podWithRole("master");
+  cluster.writeConfig("tls-auto-reload-interval 77\n");
+  const auto withholds = [&] {
+    return contains(fetch({old.address.host, 7379}, "/v1/config").body, R"("fate":"withheld")");
+  };
+  eventuallyInCluster("the line has reached the pod", withholds);
+  cluster.kubectl({"set", "image", "statefulset/node-1", "valkey=" + std::string(kNewImage)});
+  eventuallyInCluster("half of the pods are on 9.1", [&] {
+    return cluster.info(cluster.pods().back(), "valkey_version") == "9.1.0";
+  });
+  cluster.awaitCondition("Converged");
+
+  const std::string run = cluster.info(old, "run_id");
+  cluster.signalContainer(old, "valkey", SIGTERM);
+  eventuallyInCluster("it is back", [&] {
+    return cluster.info(old, "run_id") != run && cluster.info(old, "master_link_status") == "up";
+  });
+  REQUIRE(cluster.info(old, "valkey_version") == "9.0.3");
+  REQUIRE(withholds());
+
+  cluster.setImage(kNewImage);
+  cluster.awaitImage(kNewImage);
+  load.requireClean();
+}
+
+TEST_CASE("a restart-only directive rolls in place, and replaces no pod", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {});
+  const Words before = cluster.uids();
+  Load load = cluster.load();
+  cluster.writeConfig("tcp-backlog 100\n");
+  cluster.awaitPods("has the new value", [](const auto& pod) {
+    const auto reply = ask(pod.address, {}, {"CONFIG", "GET", "tcp-backlog"});
+    return reply && reply->elements.size() == 2 && reply->elements[1].text == "100";
+  });
+  cluster.awaitCondition("Converged");
+  load.requireClean();
+  REQUIRE(cluster.uids() == before);
+}
+
+TEST_CASE("pods roll over TLS, as a user with only the operator's rights", "[shared]") {
+  const Sandbox sandbox;
+  const TlsFiles tls = makeCertificate(sandbox, "valkey", "DNS:valkey.example");
+  PodCluster cluster(
+      sandbox,
+      {.config = sprint(
+           "port 0\ntls-port 6379\ntls-cluster yes\ntls-replication yes\ntls-cert-file "
+           "/config/tls.crt\n"
+           "tls-ca-cert-file /config/tls.crt\ntls-key-file /config/tls.key\nrequirepass s3cret\n"
+           "user _operator on >operator {}",
+           kOperatorRules),
+       .container =
+           R"x(command: [valkey-server, /config/valkey.conf, --cluster-announce-ip, "$(POD_IP)", --primaryauth, "$(AUTH)"],
+          env: [{name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}, {name: AUTH, value: s3cret},
+                {name: VALKEY_USER, value: _operator}, {name: VALKEYCLI_AUTH, value: operator}],
+          startupProbe: {exec: {command: [sh, -c, "exit 1"]}}, livenessProbe: {exec: {command: [sh, -c, "exit 1"]}},)x",
+       .files = {{"tls.crt", sandbox.read("valkey.crt")}, {"tls.key", sandbox.read("valkey.key")}},
+       .access = {.password = {"s3cret"}, .tls = tls}});
+  rollsCleanly(cluster, cluster.load({"--valkey-tls-ca", tls.caFile, "--valkey-tls-cert",
+                                      tls.certificateFile, "--valkey-tls-key", tls.keyFile},
+                                     {"VALKEYCLI_AUTH=s3cret"}));
+  REQUIRE_OMITS(cluster.events() + json::encode(cluster.baton()), "s3cret");
+}
+
+TEST_CASE("a bad image stops at one pod, and a rollback replaces that pod", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.workloads = Workloads::SetPerShard});
+  const auto primary = cluster.podWithRole("master");
+  Load load = cluster.load();
+  cluster.setImage("valkey/valkey:missing");
+  cluster.awaitStatus("Stalled", "ImageUnavailable");
+  const std::string table = cluster.kubectl({"get", "batons", "--no-headers"});
+  const auto cells = split(table, ' ');
+  REQUIRE(Words(cells.begin(), cells.begin() + 6) ==
+          Words{"test", "Stalled", "0", "2", "node-0-1", "ImageUnavailable"});
+  eventuallyInCluster("an Event names the cause", [&] {
+    return contains(cluster.kubectl({"describe", "baton/test"}),
+                    "Stalled: node-0-1 holds the permit: container valkey cannot get the image");
+  });
+
+  cluster.setImage(kOldImage);
+  cluster.awaitImage(kOldImage);
+  load.requireClean();
+  REQUIRE(cluster.podWithRole("master").uid == primary.uid);
+}
+
+TEST_CASE("pods that are all Pending are replaced at once when their template is put right",
+          "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(
+      sandbox,
+      {.form = false,
+       .container =
+           "command: [valkey-server, /config/valkey.conf], resources: {requests: {cpu: 1000}},"});
+  cluster.awaitStatus("Forming", "Unschedulable");
+  cluster.kubectl({"set", "resources", "statefulsets", "--all", "--requests", "cpu=1m"});
+  cluster.awaitImage(kOldImage);
+}
+
+void rollsWithoutRendering(const std::string& container, const std::string& why) {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.image = "valkey-scripted:9.0.3",
+                               .container = container,
+                               .pod = "terminationGracePeriodSeconds: 1,"});
+  cluster.awaitCondition("RenderingOff");
+  REQUIRE_MENTIONS(json::encode(cluster.baton()), why + "; to turn rendering on");
+  REQUIRE(cluster.pods().at(0).object["spec"]["terminationGracePeriodSeconds"].integer() == 30);
+
+  // A person's deletion is never held, and still hands off.
+  Load load = cluster.load();
+  cluster.kubectl({"delete", "pod", cluster.podWithRole("master").name});
+  cluster.awaitImage("valkey-scripted:9.0.3");
+  rollsCleanly(cluster, std::move(load), "valkey-scripted:9.1.0");
+}
+
+TEST_CASE("a server that a script starts is handed off and gated", "[shared]") {
+  rollsWithoutRendering(R"(command: [sh, -c, "valkey-server /config/valkey.conf; exit"],)",
+                        "is not valkey-server itself");
+}
+
+TEST_CASE("a server that its image starts is handed off and gated", "[shared]") {
+  rollsWithoutRendering("args: [valkey-server, /config/valkey.conf],", "comes from its image");
+}
+
+TEST_CASE("a running cluster adopts Baton with no loss", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.workloads = Workloads::OnDeleteSet,
+                               .shards = 2,
+                               .optIn = false,
+                               .form = false,
+                               .config = "cluster-node-timeout 3000\nrepl-diskless-sync-delay 0"});
+  cluster.awaitPods("answers", [&](const auto& pod) { return !cluster.info(pod, "role").empty(); });
+  const auto pods = cluster.pods();
+  for (std::size_t i = 0; i < 4; ++i) {
+    const Command slots{"CLUSTER", "ADDSLOTSRANGE", std::to_string(i * 8192),
+                        std::to_string((i * 8192) + 8191)};
+    REQUIRE(ask(pods[i].address, {}, i < 2 ? slots : Command{"PING"}));
+    REQUIRE(ask(pods[i].address, {}, {"CLUSTER", "MEET", pods[0].address.host, "6379"}));
+  }
+  for (std::size_t i = 2; i < 4; ++i) {
+    const std::string primary = ask(pods[i - 2].address, {}, {"CLUSTER", "MYID"})->text;
+    eventually("it replicates", [&] {
+      return !ask(pods[i].address, {}, {"CLUSTER", "REPLICATE", primary})->isError();
+    });
+  }
+  cluster.awaitPods("serves", [](const auto& pod) {
+    return infoField(ask(pod.address, {}, {"CLUSTER", "INFO"}), "cluster_state") == "ok";
+  });
+  cluster.seed();
+  Load load = cluster.load();
+
+  cluster.kubectl(
+      {"label", "namespace", cluster.space(), "--overwrite", "valkey-baton.io/inject=enabled"});
+  cluster.awaitStatus("Held", "NotInjected");
+  REQUIRE(cluster.pods().at(0).uid == pods[0].uid);
+  cluster.kubectl({"delete", "pod", cluster.podWithRole("slave").name});
+  cluster.awaitImage(kOldImage);
+  load.requireClean();
+  cluster.requireSeedKeys();
+}
+
+TEST_CASE("a server outlives its sidecar, and an agent speaks only for its own pod", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {});
+  const Words runs = cluster.serverRuns();
+  const auto pod = cluster.podWithRole("master");
+  Load load = cluster.load();
+  const Words probe{"exec", pod.name, "-c", "valkey", "--", "/.baton/baton-launcher", "probe"};
+  cluster.signalContainer(pod, "baton-agent", SIGSTOP);
+  cluster.kubectl(probe);
+  cluster.signalContainer(pod, "baton-agent", SIGKILL);
+  cluster.kubectl(probe);
+  eventuallyInCluster("the sidecar is back",
+                      [&] { return fetch({pod.address.host, 7379}, "/readyz").status == 200; });
+  cluster.awaitImage(kOldImage);
+  load.requireClean();
+  REQUIRE(cluster.serverRuns() == runs);
+
+  const std::string leader = inBatonNamespace(
+      sandbox, {"get", "lease/valkey-baton", "-o", "jsonpath={.spec.holderIdentity}"});
+  const std::string ip = inBatonNamespace(
+      sandbox,
+      {"get", "pod", std::string(cut(leader, '_').first), "-o", "jsonpath={.status.podIP}"});
+  const std::string authority = sandbox.write(
+      "ca.crt", pod.object["metadata"]["annotations"]["valkey-baton.io/coordinator-ca"].text());
+  const auto reportAs = [&](const std::string& node, const std::string& audience) {
+    const std::string token =
+        cluster.kubectl({"create", "token", "default", "--audience", audience,
+                         "--bound-object-kind", "Pod", "--bound-object-name", pod.name});
+    const std::string host = "valkey-baton.valkey-baton.svc:7380";
+    return run(sandbox,
+               {"curl", "-sS", "--noproxy", "*", "--cacert", authority, "--resolve",
+                host + ':' + ip, "-H", "Authorization: Bearer " + std::string(trim(token)),
+                "https://" + host + "/v1/reports", "-d",
+                sprint(
+                    R"({{"format":1,"cluster":"test","node":"{}","session":"s","sequence":1,"state":{{}}}})",
+                    node)})
+        .out;
+  };
+  REQUIRE_MENTIONS(reportAs(cluster.podWithRole("slave").name, "valkey-baton"),
+                   "can speak only for itself");
+  REQUIRE_MENTIONS(reportAs(pod.name, "other"), "Unauthorized");
+  REQUIRE_MENTIONS(reportAs(pod.name, "valkey-baton"), "digest");
+}
+
+}  // namespace
+}  // namespace baton::test

@@ -1,0 +1,201 @@
+#include <atomic>
+#include <deque>
+
+#include "common/http/server.h"
+#include "coordinator/kubernetes/baton_store.h"
+#include "coordinator/kubernetes/injector.h"
+#include "coordinator/kubernetes/nodes.h"
+#include "coordinator/kubernetes/reflector.h"
+#include "coordinator/kubernetes/server_container.h"
+#include "tests/support/catch.h"
+#include "tests/support/sandbox.h"
+
+namespace baton::kubernetes {
+namespace {
+
+using Words = std::vector<std::string>;
+
+json::Value parsed(std::string text) {
+  std::replace(text.begin(), text.end(), '\'', '"');
+  const auto document = json::parse(text);
+  REQUIRE(document);
+  return *document;
+}
+
+json::Value podWith(const std::string& containers, const std::string& annotations = "{}",
+                    const std::string& more = "") {
+  return parsed(
+      sprint("{{'metadata':{{'labels':{{'valkey-baton.io/"
+             "cluster':'c'}},'annotations':{}}},'spec':{{{}'containers':[{}]}}}}",
+             annotations, more, containers));
+}
+
+std::string patchFor(const json::Value& pod) {
+  return json::array(inject(pod, {}).patch).text();
+}
+
+TEST_CASE("the server's container is found by annotation, command, port or image", "[kubernetes]") {
+  const std::string byImage =
+      "{'name':'image','image':'r/valkey/valkey:9'},{'name':'x','image':'redis_exporter'}";
+  const std::string byPort = byImage + ",{'name':'port','ports':[{'containerPort':6379}]}";
+  const std::string byCommand = byPort + ",{'name':'command','command':['/bin/valkey-server']}";
+  REQUIRE(ServerContainer::find(podWith(byImage))->name == "image");
+  REQUIRE(ServerContainer::find(podWith(byPort))->name == "port");
+  REQUIRE(ServerContainer::find(podWith(byCommand))->name == "command");
+  REQUIRE(ServerContainer::find(podWith(byCommand, "{'valkey-baton.io/container':'x'}"))->name ==
+          "x");
+  REQUIRE_MENTIONS(inject(podWith("{'name':'a'},{'name':'b'}"), {}).warnings.at(0),
+                   "valkey-baton.io/container");
+}
+
+TEST_CASE("an annotation turns rendering on for a command that comes from the image",
+          "[kubernetes]") {
+  const std::string container = "{'name':'v','image':'valkey'}";
+  REQUIRE(ServerContainer::find(podWith(container))->renderingOff);
+  const auto server = ServerContainer::find(
+      podWith(container, "{'valkey-baton.io/server-command':'valkey-server /a.conf'}"));
+  REQUIRE_FALSE(server->renderingOff);
+  REQUIRE(server->command == Words{"valkey-server", "/a.conf"});
+}
+
+TEST_CASE("injection keeps the user's hook, says what it raises, and happens once",
+          "[kubernetes]") {
+  const std::string container =
+      "{'name':'v','image':'valkey','lifecycle':{'preStop':{'sleep':{'seconds':1}}}}";
+  REQUIRE_OMITS(patchFor(podWith(container)), "preStop");
+  REQUIRE_MENTIONS(patchFor(podWith("{'name':'v','image':'valkey'}")), "/lifecycle/preStop");
+  REQUIRE_MENTIONS(
+      inject(podWith(container, "{}", "'terminationGracePeriodSeconds':5,"), {}).warnings.back(),
+      "raised from 5 to 30");
+  REQUIRE_OMITS(patchFor(podWith(container, "{}", "'terminationGracePeriodSeconds':90,")),
+                "terminationGracePeriodSeconds");
+  REQUIRE(patchFor(podWith(container, "{}", "'initContainers':[{'name':'baton-agent'}],")) == "[]");
+  REQUIRE(patchFor(parsed(
+              "{'metadata':{},'spec':{'containers':[{'name':'v','image':'valkey'}]}}")) == "[]");
+}
+
+TEST_CASE("a pod is behind only by its workload's own revisions", "[kubernetes]") {
+  Inventory inventory{.namespaces = {{{"", "ns"}, {}}}};
+  for (const auto* name : {"set-0", "set-1", "set-2"}) {
+    inventory.labelledPods[{"ns", name}] = {
+        .cluster = "c", .owner = {"StatefulSet", "set"}, .revision = "r1"};
+  }
+  inventory.operatorPods[{"ns", "one-r1-x"}] = {
+      .cluster = "c", .owner = {"ReplicaSet", "one-r1"}, .revision = "r1"};
+  inventory.labelledPods[{"other", "set-0"}] = inventory.labelledPods[{"ns", "set-0"}];
+  WorkloadObject& set = inventory.statefulSets[{"ns", "set"}] = {
+      .replicas = 3, .observed = true, .updateRevision = "r1"};
+  WorkloadObject& replicaSet = inventory.replicaSets[{"ns", "one-r1"}];
+  inventory.deployments[{"ns", "one"}] = {.recreates = true};
+  const auto desired = [&] {
+    Words words;
+    const auto clusters = nodesOf(inventory);
+    REQUIRE(clusters.size() == 1);
+    for (const auto& [name, node] : clusters.at("ns.c"))
+      words.push_back(name + '=' + node.pod.revisions.desired);
+    return join(words, " ");
+  };
+  REQUIRE(desired() == "one=r1 set-0=r1 set-1=r1 set-2=r1");
+  set = {.replicas = 2, .observed = true, .updateRevision = "r2", .partition = 1};
+  replicaSet.replicas = 0;
+  REQUIRE(desired() == "one=next set-0=r1 set-1=r2 set-2=removed");
+  inventory.labelledPods[{"ns", "set-0"}].facts.hasAgent = false;
+  REQUIRE(desired() == "one=next set-0=r1+agent set-1=r2 set-2=removed");
+  REQUIRE(isExpected(inventory, "ns", "set-1"));
+  REQUIRE_FALSE(isExpected(inventory, "ns", "set-2"));
+}
+
+// Gives the answers that a real API server gives too seldom for a test to count on.
+class ScriptedServer {
+ public:
+  ScriptedServer(test::Sandbox& sandbox, std::deque<std::pair<int, std::string>> answers)
+      : answers_(std::move(answers)) {
+    options = {.origin = {.address = {"127.0.0.1", sandbox.port()}},
+               .tokenFile = sandbox.write("token", "first")};
+    const auto answer = [this](const http::Request& request) {
+      const std::scoped_lock lock(mutex_);
+      lastToken_ = request.bearerToken;
+      if (answers_.empty()) return http::Response{503, "text/plain", ""};
+      const auto [status, body] = answers_.front();
+      answers_.pop_front();
+      return http::Response{status, "application/json", json::encode(parsed(body)) + '\n'};
+    };
+    const std::string baton = "/apis/valkey-baton.io/v1alpha1/namespaces/ns/batons/c";
+    server_ = std::move(*http::Server::start(
+        {.address = options.origin.address},
+        {{"GET", "/things", answer}, {"GET", baton, answer}, {"PUT", baton + "/status", answer}}));
+  }
+
+  std::string lastToken() {
+    const std::scoped_lock lock(mutex_);
+    return lastToken_;
+  }
+
+  http::ClientOptions options;
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::pair<int, std::string>> answers_;
+  std::string lastToken_;
+  std::unique_ptr<http::Server> server_;
+};
+
+TEST_CASE("a reflector gets through 429, paging, 410 and a new token", "[kubernetes]") {
+  test::Sandbox sandbox;
+  ScriptedServer server(sandbox,
+                        {{429, "{}"},
+                         {200, "{'items':['a'],'metadata':{'continue':'x'}}"},
+                         {410, "{}"},
+                         {200, "{'items':['a'],'metadata':{'continue':'y'}}"},
+                         {200, "{'items':['b'],'metadata':{'resourceVersion':'1'}}"},
+                         {200, "{'type':'DELETED','object':{'metadata':{'resourceVersion':'2'}}}"},
+                         {200, "{'type':'ERROR','object':{'code':410}}"},
+                         {200, "{'items':['c'],'metadata':{'resourceVersion':'3'}}"}});
+  std::string seen;
+  std::atomic<int> lists = 0;
+  {
+    const Reflector reflector(server.options, "/things?", 1,
+                              {.listBegins = [&] { seen += '['; },
+                               .listed = [&](const json::Value& item) { seen += item.text(); },
+                               .listEnds = [&] { seen += ']', ++lists; },
+                               .changed = [&](const json::Value& /*item*/,
+                                              bool deleted) { seen += deleted ? '-' : '+'; }});
+    test::eventually("it has listed twice", [&] { return lists == 2; });
+    sandbox.write("token", "second");
+    test::eventually("it uses the new token", [&] { return server.lastToken() == "second"; });
+  }
+  REQUIRE(seen == "[a[ab]-[c]");
+}
+
+TEST_CASE("a 409 is retried after an edit of the spec, but not after another leader's write",
+          "[kubernetes]") {
+  test::Sandbox sandbox;
+  const std::string blank = "{'metadata':{'uid':'u'}}";
+  const std::string foreign =
+      "{'metadata':{'uid':'u'},'status':{'ledgerFormat':1,'ledger':{'formed':false,'members':{},'"
+      "permits':[],'losses':[]}}}";
+  ScriptedServer server(
+      sandbox,
+      {{200, blank}, {409, "{}"}, {200, blank}, {200, blank}, {409, "{}"}, {200, foreign}});
+  Api api(server.options, 5s);
+  auto store = BatonStore::open(api, {"ns", "c"});
+  REQUIRE(store->store({.formed = true}));
+  REQUIRE(store->store({.formed = true, .members = {{"n", {}}}}).failedWith(Reason::Conflict));
+  REQUIRE(store->superseded());
+}
+
+TEST_CASE("a Baton's status of format 1 opens whole, and a damaged one does not", "[formats]") {
+  const json::Value ledger =
+      (*json::parse(*readFile(test::sourcePath("tests/formats/ledger-1.json"), 65536)))["ledger"];
+  const auto read = [](const json::Literal& status) {
+    return BatonStatus::read(*json::parse(status.text()));
+  };
+  REQUIRE(json::encode(read(json::object({{"ledgerFormat", 1}, {"ledger", ledger}}))->ledger) ==
+          json::encode(ledger));
+  REQUIRE(read(json::object({{"ledgerFormat", 2}, {"ledger", ledger}}))
+              .failedWith(Reason::LedgerDamaged));
+  REQUIRE(read(json::object({{"phase", "Converged"}})).failedWith(Reason::LedgerDamaged));
+}
+
+}  // namespace
+}  // namespace baton::kubernetes
