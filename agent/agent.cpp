@@ -20,7 +20,7 @@ NodeFacts factsOf(const Observation& seen, bool synced) {
   facts.synced = synced;
   facts.linkUp = seen.linkUp;
   facts.syncing = seen.syncing;
-  facts.warmingUp = seen.ownsSlots() && !seen.clusterOk && !seen.pastStartup();
+  facts.warmingUp = seen.warmingUp();
   facts.replicas = seen.replicas;
   facts.epoch = seen.epoch;
   facts.keys = seen.keys;

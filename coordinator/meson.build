@@ -12,6 +12,7 @@ coordinator_core = declare_dependency(
     'core/plan.cpp',
     'core/roll_planner.cpp',
     'core/roster.cpp',
+    'core/standing.cpp',
     'core/status.cpp',
     'kubernetes/api.cpp',
     'kubernetes/baton_status.cpp',

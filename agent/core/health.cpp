@@ -27,6 +27,14 @@ std::optional<Cause> launcherVerdict(const Vitals& vitals) {
   }
 }
 
+// It has loaded what an earlier run synced, and there is no primary to sync from. A StatefulSet
+// that starts its pods in order would otherwise never get from this one to that primary.
+bool outlivesItsPrimary(const Observation& replica) {
+  const Peer* self = replica.topology.self();
+  const Peer* primary = self != nullptr ? replica.topology.find(self->primaryId) : nullptr;
+  return primary != nullptr && primary->failing && (replica.keys > 0 || replica.offset > 0);
+}
+
 Cause explainNoAnswer(const Vitals& vitals) {
   const Cause& error = vitals.latest.error();
   if (!isAbsence(error.reason)) return error;
@@ -43,6 +51,8 @@ std::optional<Cause> whyNotLive(const Vitals& vitals, Instant now, Duration unre
     return dead ? verdict : std::nullopt;
   }
   if (vitals.latest) return std::nullopt;
+  // The death of such a server ends its container, so a closed port can only be a slow start.
+  if (vitals.unrendered && isAbsence(vitals.latest.error().reason)) return std::nullopt;
   Cause cause = explainNoAnswer(vitals);
   if (cause.reason == Reason::ServerDown || cause.reason == Reason::NoLauncher) return cause;
   const Reason reason = vitals.latest.error().reason;
@@ -56,7 +66,8 @@ std::optional<Cause> whyNotReady(const Vitals& vitals) {
   if (auto verdict = launcherVerdict(vitals)) return verdict;
   if (!vitals.latest) return explainNoAnswer(vitals);
   if (vitals.latest->loading) return because(Reason::Loading, "the server is loading its data");
-  if (vitals.latest->role == Role::Replica && !vitals.synced) {
+  if (vitals.latest->role == Role::Replica && !vitals.synced &&
+      !outlivesItsPrimary(*vitals.latest)) {
     return because(Reason::AwaitingFirstSync, "the replica has not finished its first sync");
   }
   return std::nullopt;

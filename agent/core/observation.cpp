@@ -44,6 +44,13 @@ bool Observation::ownsSlots() const {
   return topology.self() != nullptr && topology.self()->votes();
 }
 
+bool Observation::warmingUp() const {
+  int served = 0;
+  for (const Peer* primary : topology.voters())
+    served += primary->failing ? 0 : primary->slots.count();
+  return ownsSlots() && !clusterOk && (served == kSlotCount || !pastStartup());
+}
+
 bool Observation::follows(const NodeId& primary) const {
   return topology.self() != nullptr && topology.self()->replica &&
          topology.self()->primaryId == primary;

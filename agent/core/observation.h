@@ -44,6 +44,7 @@ struct Observation {
 
   [[nodiscard]] const NodeId& id() const { return topology.selfId; }
   [[nodiscard]] bool ownsSlots() const;
+  [[nodiscard]] bool warmingUp() const;
   [[nodiscard]] bool follows(const NodeId& primary) const;
   [[nodiscard]] bool alone() const { return topology.nodes.size() <= 1; }
 

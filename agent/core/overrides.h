@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <string>
 
@@ -17,11 +16,9 @@ inline ConfigValues wantedOverrides(const Observation& self, bool synced) {
   if (self.clustered && self.role == Role::Replica && !synced) {
     wanted["cluster-replica-no-failover"] = "yes";
   }
-  // The delay lets one snapshot serve several replicas. It is pointless when no other is coming.
-  const auto known = self.topology.replicasOf(self.id());
-  const auto alive =
-      std::count_if(known.begin(), known.end(), [](auto* r) { return r->healthy(); });
-  if (self.ownsSlots() && self.replicasAwaitingSnapshot == 1 && alive == self.replicas) {
+  // The delay lets one snapshot serve several replicas, so it is left alone when several wait.
+  if (self.ownsSlots() && self.replicasAwaitingSnapshot == 1 &&
+      !self.topology.replicasOf(self.id()).empty()) {
     wanted["repl-diskless-sync-delay"] = "0";
   }
   return wanted;

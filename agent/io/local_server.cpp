@@ -28,6 +28,7 @@ void LocalServer::follow() {
   const LauncherState& state = *launcher_.state();
   vitals_.phase = launcher_.connected() ? std::optional(state.phase) : std::nullopt;
   vitals_.startDelay = state.failure;
+  vitals_.unrendered = state.config.fault && state.config.fault->reason == Reason::RenderingOff;
   if (state.incarnation != incarnation_ || (state.pid != 0 && state.pid != pid_)) {
     // Nothing that was seen of the last run, or is still on its way, holds for this one.
     incarnation_ = state.incarnation;

@@ -33,7 +33,7 @@ struct NodeFacts {
   bool synced = false;  // Since it started, it has held its shard's data.
   bool linkUp = false;
   bool syncing = false;
-  bool warmingUp = false;  // A primary refuses writes for its first two seconds.
+  bool warmingUp = false;  // A primary refuses writes for some seconds after all has become well.
   int replicas = 0;        // That are connected to it.
   std::int64_t epoch = 0;
   std::int64_t keys = 0;

@@ -103,9 +103,9 @@ void inferAgentless(Situation& situation) {
     node.view = informant->view;
     node.reportedAt = situation.now;
     node.shard = node.pod->shard;
-    if (std::exchange(node.lastRole, node.facts().role) != node.facts().role) {
-      node.roleSince = situation.now;
-    }
+    // Others see a primary lose its slots a moment before they see it become a replica.
+    const Role role = peer->slots.empty() ? Role::Replica : Role::Primary;
+    if (std::exchange(node.lastRole, role) != role) node.roleSince = situation.now;
   }
 }
 

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <algorithm>
+
 #include "coordinator/core/census.h"
-#include "coordinator/core/plan.h"
 
 namespace baton {
 
 // Whether the node's pod serves nothing and will not by itself. One that is loading is not broken.
-inline bool isBroken(const Node& node) {
-  if (!node.pod || node.pod->uid.empty() || node.pod->terminating || node.state.facts) return false;
+inline bool isBroken(const Node& node, const Situation& situation) {
+  if (!node.pod || node.pod->uid.empty() || node.pod->terminating) return false;
+  // The agent knows of a start sooner than the platform does.
   const bool loading = node.state.trouble && node.state.trouble->reason == Reason::Loading;
-  return !loading && (node.pod->pending || node.pod->fault);
+  if (situation.isFresh(node) && (node.state.facts || loading)) return false;
+  return node.pod->pending || node.pod->fault;
 }
 
 // Whether the folder with the node's data outlives its pod.

@@ -6,13 +6,10 @@
 #include "coordinator/core/agentless.h"
 #include "coordinator/core/broken_pods.h"
 #include "coordinator/core/convergence.h"
-#include "coordinator/core/demand.h"
+#include "coordinator/core/standing.h"
 
 namespace baton {
 namespace {
-
-// A replica whose link stays down this long may need its new revision to get it up.
-constexpr Duration kBrokenAfter = 10s;
 
 // Causes that no amount of waiting removes.
 bool isDefinite(Reason reason) {
@@ -29,10 +26,12 @@ class RollPlanner {
   RollPlanner(const Census& census, Plan& plan)
       : census_(census),
         situation_(census.situation()),
+        standing_(census),
         plan_(plan),
         permits_(plan.ledger.permits) {
     for (const auto& [name, node] : situation_.nodes) {
-      if (demand(node) && (isBrokenReplica(node) || isOutsider(node))) broken_.insert(name);
+      if (standing_.demand(node) && (standing_.isBrokenReplica(node) || standing_.isOutsider(node)))
+        broken_.insert(name);
     }
   }
 
@@ -40,19 +39,19 @@ class RollPlanner {
     endProvenPermits();
     std::vector<const Node*> queue;
     for (const auto& [name, node] : situation_.nodes) {
-      if (!demand(node) || (node.pod && node.pod->terminating)) continue;
-      if (isBroken(node)) {
+      if (!standing_.demand(node) || (node.pod && node.pod->terminating)) continue;
+      if (isBroken(node, situation_)) {
         replaceBroken(node);
       } else if (plan_.ledger.permitOf(name) != nullptr) {
         continue;
-      } else if (isInNoCluster(node)) {
+      } else if (standing_.isInNoCluster(node)) {
         letGo(node);
       } else if (situation_.isFresh(node) || census_.belongs(name) || node.pod) {
         queue.push_back(&node);
       }
     }
     const auto rank = [&](const Node* n) {
-      return std::pair(isPrimary(*n), !broken_.contains(n->name));
+      return std::pair(standing_.isPrimary(*n), !broken_.contains(n->name));
     };
     std::stable_sort(queue.begin(), queue.end(),
                      [&](auto* a, auto* b) { return rank(a) < rank(b); });
@@ -62,33 +61,6 @@ class RollPlanner {
   }
 
  private:
-  [[nodiscard]] std::optional<Demand> demand(const Node& node) const {
-    return demandOf(node, census_.member(node.name));
-  }
-
-  [[nodiscard]] bool isPrimary(const Node& node) const {
-    if (isOutsider(node)) return false;
-    return node.state.facts ? !node.facts().slots.empty() : node.lastRole != Role::Replica;
-  }
-
-  [[nodiscard]] bool isInNoCluster(const Node& node) const {
-    return situation_.isFresh(node) && node.state.facts && !census_.belongs(node.name);
-  }
-
-  [[nodiscard]] bool isBrokenReplica(const Node& node) const {
-    return situation_.isFresh(node) && node.state.facts && node.facts().role == Role::Replica &&
-           !node.facts().linkUp && !node.facts().syncing &&
-           situation_.now - node.behindSince >= kBrokenAfter;
-  }
-
-  // A member's pod that came back with no agent, and so never rejoined. Its shard does without it.
-  [[nodiscard]] bool isOutsider(const Node& node) const {
-    if (!node.pod || node.pod->hasAgent || situation_.isFresh(node) || node.pod->terminating)
-      return false;
-    return situation_.now - node.behindSince >= kBrokenAfter &&
-           !census_.ownersOf(census_.member(node.name).slots).empty();
-  }
-
   [[nodiscard]] Names holders() const {
     Names names;
     for (const auto& permit : permits_) names.insert(permit.node);
@@ -101,34 +73,14 @@ class RollPlanner {
     return names;
   }
 
-  // Why the node's desired revision is sure to fail.
-  [[nodiscard]] std::optional<Cause> blockerOf(const Node& node) const {
-    const auto wanted = demand(node);
-    if (!wanted || wanted->method != RestartMethod::InPlace) return std::nullopt;
-    const Workload& workload = node.state.workload;
-    if (workload.blocker) return workload.blocker;
-    // It comes back as the replica of its primary, or of whichever replica succeeds it.
-    for (const auto& name : census_.membersOf(census_.member(node.name).slots)) {
-      const Node* mate = census_.serving(name);
-      if (mate == nullptr || isPrimary(*mate) == isPrimary(node)) continue;
-      const Version sender = mate->state.workload.version;
-      if (canSyncFrom(workload.desiredVersion, sender) || (isPrimary(node) && demand(*mate)))
-        continue;
-      return because(Reason::BinaryTooOld,
-                     "Valkey {} cannot read what {} would send from Valkey {}",
-                     workload.desiredVersion.text(), name, sender.text());
-    }
-    return std::nullopt;
-  }
-
   // What is missing from the proof that ends a permit.
   [[nodiscard]] std::optional<Cause> whyHeld(const Permit& permit) const {
     const Node* node = census_.reporting(permit.node);
     if (census_.isRetired(permit.node)) return whyNotConverged(census_, holdersAndBroken());
     if (node == nullptr) return whySilent(permit.node, census_);
-    if (auto blocker = blockerOf(*node)) return blocker;
+    if (auto blocker = standing_.blockerOf(*node)) return blocker;
     if (node->state.trouble) return node->state.trouble;
-    if (demand(*node)) {
+    if (standing_.demand(*node)) {
       if (auto impediment = whyNotNow()) return impediment;
       return node->state.handoffFault.value_or(Cause{Reason::Restarting, "it is about to restart"});
     }
@@ -170,10 +122,10 @@ class RollPlanner {
   // A fix or a rollback goes to the holder first.
   void retarget(Permit& permit) {
     const Node* node = census_.reporting(permit.node);
-    if (node == nullptr || node->state.incarnation.empty() || blockerOf(*node)) return;
+    if (node == nullptr || node->state.incarnation.empty() || standing_.blockerOf(*node)) return;
     const Revisions& process = node->state.workload.revisions;
     const std::string current = node->pod ? permit.revision : process.desired;
-    const std::string revision = demand(*node).value_or(Demand{current}).revision;
+    const std::string revision = standing_.demand(*node).value_or(Demand{current}).revision;
     if (std::exchange(permit.revision, revision) == revision) return;
     permit.grantedAt = situation_.wallNow;
     decide(permit.node, because(Reason::Restarting, "permit moved to revision {}", revision));
@@ -189,7 +141,7 @@ class RollPlanner {
       }
     }
     for (const Node* node : queue) {
-      if (const auto blocker = blockerOf(*node)) {
+      if (const auto blocker = standing_.blockerOf(*node)) {
         plan_.stall = blocker->about(node->name + " cannot take its new revision");
         return;
       }
@@ -199,10 +151,11 @@ class RollPlanner {
   [[nodiscard]] std::optional<Cause> whyNoRoom(const Node& node) const {
     for (const auto& permit : permits_) {
       const auto holder = situation_.nodes.find(permit.node);
-      const bool mayHandOff = holder == situation_.nodes.end() || isPrimary(holder->second);
+      const bool mayHandOff =
+          holder == situation_.nodes.end() || standing_.isPrimary(holder->second);
       if (std::ssize(permits_) >= situation_.settings.maxConcurrent || plan_.stall ||
           census_.member(permit.node).slots.overlaps(census_.member(node.name).slots) ||
-          (mayHandOff && isPrimary(node))) {
+          (mayHandOff && standing_.isPrimary(node))) {
         return because(Reason::AwaitingWorkloadRevision, "{} holds the permit", permit.node);
       }
     }
@@ -213,12 +166,19 @@ class RollPlanner {
                                                      const std::vector<const Node*>& queue) const {
     for (const Node* other : queue) {
       if (plan_.ledger.permitOf(other->name) != nullptr) continue;
-      if (!isPrimary(*other)) return because(Reason::ReplicasFirst, "{} goes first", other->name);
+      if (!standing_.isPrimary(*other))
+        return because(Reason::ReplicasFirst, "{} goes first", other->name);
       if (situation_.now - other->behindSince < situation_.timing.settle && anyReplicaIsCurrent()) {
         return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
       }
     }
-    if (hasNoReplica(node) && !mayGoWithoutSuccessor(node)) {
+    if (standing_.hasNoReplica(node) && !standing_.mayGoWithoutSuccessor(node)) {
+      if (node.pod && (node.pod->renderingOff || !node.pod->hasAgent)) {
+        return because(
+            Reason::NoReplica,
+            "its shard has no replica, and with no rendered config it is not known whether its "
+            "data would outlive the pod; add a replica, or set allowDataLoss");
+      }
       return because(Reason::NoReplica,
                      "its shard has no replica and its data would not outlive the restart; add a "
                      "replica, turn on persistence, or set allowDataLoss");
@@ -232,35 +192,19 @@ class RollPlanner {
                        [](const Node* node) { return node->facts().role == Role::Replica; });
   }
 
-  [[nodiscard]] bool mayGoWithoutSuccessor(const Node& node) const {
-    const bool replaced = demand(node).value_or(Demand{}).method == RestartMethod::Replace;
-    return (node.state.workload.durable && (!replaced || keepsDataFolder(node))) ||
-           situation_.settings.allowDataLoss;
-  }
-
-  [[nodiscard]] bool hasNoReplica(const Node& node) const {
-    if (!node.state.facts || !node.view || node.facts().slots.empty()) return false;
-    auto replicas = node.view->replicasOf(node.facts().id);
-    for (const auto& [name, member] : plan_.ledger.members) {
-      if (!census_.isRetired(name)) continue;
-      std::erase_if(replicas, [&id = member.id](const Peer* replica) { return replica->id == id; });
-    }
-    return replicas.empty();
-  }
-
   [[nodiscard]] std::optional<Cause> whyWaits(const Node& node,
                                               const std::vector<const Node*>& queue) const {
     if (situation_.settings.paused) return because(Reason::Paused, "the cluster is paused");
-    if (auto blocker = blockerOf(node)) return blocker;
+    if (auto blocker = standing_.blockerOf(node)) return blocker;
     if (auto full = whyNoRoom(node)) return full;
-    if (census_.serving(node.name) == nullptr && !isOutsider(node)) {
+    if (census_.serving(node.name) == nullptr && !standing_.isOutsider(node)) {
       if (!situation_.isFresh(node)) return whySilent(node.name, census_);
       return node.state.trouble.value_or(Cause{Reason::ReportMissing, "its view is on its way"});
     }
     const bool broken = broken_.contains(node.name);
     if (auto cause = whyNotConverged(census_, broken ? holdersAndBroken() : holders()))
       return cause;
-    return isPrimary(node) ? whyPrimaryWaits(node, queue) : std::nullopt;
+    return standing_.isPrimary(node) ? whyPrimaryWaits(node, queue) : std::nullopt;
   }
 
   void consider(const Node& node, const std::vector<const Node*>& queue) {
@@ -270,11 +214,12 @@ class RollPlanner {
       plan_.waits[node.name] = {Reason::AwaitingWorkloadRevision,
                                 "checking that every node agrees"};
     } else {
-      const std::string revision = demand(node).value_or(Demand{}).revision;
+      const std::string revision = standing_.demand(node).value_or(Demand{}).revision;
+      plan_.ledger.members.try_emplace(node.name);  // An outsider may be none yet.
       permits_.push_back({node.name, revision, situation_.wallNow});
       plan_.holds[node.name] = {Reason::Restarting, "it is about to restart"};
       decide(node.name, because(Reason::Restarting, "permit granted to a {} for revision {}",
-                                isPrimary(node) ? "primary" : "replica", revision));
+                                standing_.isPrimary(node) ? "primary" : "replica", revision));
     }
   }
 
@@ -282,10 +227,11 @@ class RollPlanner {
   void letGo(const Node& node) {
     if (situation_.settings.paused) {
       plan_.waits[node.name] = {Reason::Paused, "the cluster is paused"};
-    } else if (const auto blocker = blockerOf(node)) {
+    } else if (const auto blocker = standing_.blockerOf(node)) {
       plan_.waits[node.name] = *blocker;
       plan_.stall = blocker->about(node.name + " cannot take its new revision");
-    } else if (node.facts().replicas > 0 && node.facts().keys > 0 && !mayGoWithoutSuccessor(node)) {
+    } else if (node.hadReplicas && node.facts().keys > 0 &&
+               !standing_.mayGoWithoutSuccessor(node)) {
       plan_.waits[node.name] = {Reason::NoSuccessor,
                                 "it would come back empty and overwrite its replicas; turn on "
                                 "persistence, or set allowDataLoss"};
@@ -311,14 +257,16 @@ class RollPlanner {
     const auto found = situation_.nodes.find(permit.node);
     if (found == situation_.nodes.end()) return;
     const Node& node = found->second;
-    if ((situation_.isFresh(node) || isOutsider(node)) && !blockerOf(node) && !whyNotNow())
+    if ((situation_.isFresh(node) || standing_.isOutsider(node)) && !standing_.blockerOf(node) &&
+        !whyNotNow())
       clear(node);
   }
 
   void clear(const Node& node) {
-    const auto wanted = demand(node);
+    const auto wanted = standing_.demand(node);
     if (!wanted) return;
-    const bool withoutSuccessor = hasNoReplica(node) && mayGoWithoutSuccessor(node);
+    const bool withoutSuccessor =
+        standing_.hasNoReplica(node) && standing_.mayGoWithoutSuccessor(node);
     if (node.pod && !node.pod->hasAgent)
       return releaseAgentless(node, withoutSuccessor, census_, plan_);
     if (wanted->method == RestartMethod::Replace && node.state.released)
@@ -343,6 +291,7 @@ class RollPlanner {
 
   const Census& census_;
   const Situation& situation_;
+  Standing standing_;
   Plan& plan_;
   std::vector<Permit>& permits_;
   Names broken_;

@@ -54,7 +54,8 @@ void noteShard(const Node& node, const Census& census, Plan& plan) {
   member.joined = true;
   member.founder = false;
   // A replica may not know its primary's slots for a moment. A primary that has none was drained.
-  if (const SlotSet slots = Census::shardOf(node); !slots.empty() || facts.role == Role::Primary) {
+  const bool drained = facts.role == Role::Primary && (!node.pod || node.pod->hasAgent);
+  if (const SlotSet slots = Census::shardOf(node); !slots.empty() || drained) {
     member.slots = slots;
   }
 }

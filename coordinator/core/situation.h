@@ -31,6 +31,7 @@ struct Node {
   Role lastRole = Role::Unknown;  // Outlives the server.
 
   Instant roleSince;
+  bool hadReplicas = false;  // In this run of the server. They may be away just for their own roll.
 
   std::optional<Pod> pod;   // From the platform, where it has such a thing.
   std::string reportedPod;  // The uid of the pod that `state` came from.

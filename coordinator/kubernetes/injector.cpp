@@ -102,13 +102,24 @@ Literal securityContext(const json::Value& pod, const ServerContainer& server) {
                  {"seccompProfile", object({{"type", "RuntimeDefault"}})}});
 }
 
+// A quota on limits refuses a pod in which any container has none.
+Literal resources(const ServerContainer& server, const InjectionOptions& options) {
+  if (!options.resources["limits"].isNull()) return options.resources;
+  json::Members limits;
+  for (const auto& [resource, limit] : {std::pair("cpu", "500m"), std::pair("memory", "256Mi")}) {
+    if (!server.spec["resources"]["limits"][resource].isNull())
+      limits.emplace_back(resource, limit);
+  }
+  return object({{"requests", options.resources["requests"]}, {"limits", object(limits)}});
+}
+
 json::Members container(const char* name, const Words& command, const json::Value& pod,
                         const ServerContainer& server, const InjectionOptions& options) {
   return {{"name", name},
           {"image", options.image},
           {"imagePullPolicy", options.imagePullPolicy},
           {"command", command},
-          {"resources", options.resources},
+          {"resources", resources(server, options)},
           {"securityContext", securityContext(pod, server)}};
 }
 

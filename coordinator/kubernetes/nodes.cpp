@@ -45,7 +45,8 @@ bool isSurplus(const ObjectKey& key, const PodObject& pod, const Objects<PodObje
        other->first.second.starts_with(pod.owner.name.substr(0, 50));
        ++other) {
     const PodObject& sibling = other->second;
-    if (sibling.owner.name != pod.owner.name || sibling.facts.terminating) continue;
+    if (sibling.owner.name != pod.owner.name || sibling.facts.terminating || sibling.ignored)
+      continue;
     older += std::tie(sibling.created, other->first) < std::tie(pod.created, key) ? 1 : 0;
   }
   return older >= replicas;
@@ -74,7 +75,7 @@ std::string judge(const Inventory& inventory, const Objects<PodObject>& pods, co
     }
   }
   // A pod that nothing would make again is never replaced.
-  if (owner != nullptr && !pod.facts.hasAgent && !pod.declined && node.pod.wanted) {
+  if (owner != nullptr && !pod.facts.hasAgent && node.pod.wanted) {
     node.pod.revisions.desired += kWithAgent;
   }
   return name;
@@ -86,7 +87,8 @@ std::map<std::string, NodesByName> nodesOf(const Inventory& inventory) {
   std::map<std::string, NodesByName> clusters;
   for (const auto* pods : {&inventory.operatorPods, &inventory.labelledPods}) {
     for (const auto& [key, pod] : *pods) {
-      if (pod.cluster.empty() || !inventory.namespaces.contains({"", key.first})) continue;
+      if (pod.cluster.empty() || pod.ignored || !inventory.namespaces.contains({"", key.first}))
+        continue;
       PodNode node{key.second, pod.authority, pod.created, pod.facts};
       node.pod.revisions = {pod.revision, pod.revision};
       const std::string name = judge(inventory, *pods, key, node);

@@ -60,6 +60,19 @@ std::optional<Cause> faultOf(const json::Value& status, const std::string& serve
   return std::nullopt;
 }
 
+// With the type RollingUpdate spelt out but no rollingUpdate block, the controller gives the new
+// revision only to the highest of the pods that are on the old one.
+int partitionOf(const json::Value& set) {
+  const json::Value strategy = set["spec"]["updateStrategy"];
+  const json::Value status = set["status"];
+  if (strategy["type"].text() != "RollingUpdate" || !strategy["rollingUpdate"].isNull()) {
+    return count(strategy["rollingUpdate"]["partition"]);
+  }
+  return status["currentRevision"].text() == status["updateRevision"].text()
+             ? 0
+             : count(status["currentReplicas"]) - 1;
+}
+
 bool hasStarted(const json::Value& container) {
   return !container["state"]["running"].isNull() || !container["state"]["terminated"].isNull() ||
          !container["lastState"]["terminated"].isNull();
@@ -96,7 +109,8 @@ PodObject PodObject::from(const json::Value& object) {
       .owner = ownerOf(object),
       .revision = labels["controller-revision-hash"].text() + labels["pod-template-hash"].text(),
       .created = parseTime(metadata["creationTimestamp"].text()).value_or(WallTime()),
-      .declined = labels[kInjectedLabel].text() == "false",
+      .ignored = labels[kInjectedLabel].text() == "false" || status["phase"].text() == "Failed" ||
+                 status["phase"].text() == "Succeeded",
       .authority = annotations[kAuthorityAnnotation].text()};
   Pod& facts = pod.facts;
   facts.uid = metadata["uid"].text();
@@ -139,7 +153,7 @@ WorkloadObject WorkloadObject::from(const json::Value& object) {
                       object["metadata"]["generation"].integer(),
           .updateRevision = object["status"]["updateRevision"].text(),
           .firstOrdinal = count(spec["ordinals"]["start"]),
-          .partition = count(spec["updateStrategy"]["rollingUpdate"]["partition"]),
+          .partition = partitionOf(object),
           .recreates = spec["strategy"]["type"].text() == "Recreate"};
 }
 

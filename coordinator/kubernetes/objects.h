@@ -35,7 +35,7 @@ struct PodObject {
   Owner owner;
   std::string revision;
   WallTime created;
-  bool declined = false;  // The webhook saw it, and could not inject it.
+  bool ignored = false;   // It has ended, or the webhook saw it and could not take it for a node.
   std::string authority;  // The CA certificate that its agent trusts.
   Pod facts;              // All but what depends on its workload.
 
@@ -50,7 +50,7 @@ struct WorkloadObject {
   bool observed = false;  // Its status is about its current spec.
   std::string updateRevision;
   int firstOrdinal = 0;
-  int partition = 0;
+  int partition = 0;  // Pods below it would come back on the revision that they have.
   bool recreates = false;
 
   static WorkloadObject from(const json::Value& object);

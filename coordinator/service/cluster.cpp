@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/json/codec.h"
 #include "coordinator/core/agentless.h"
+#include "coordinator/core/broken_pods.h"
 #include "coordinator/core/demand.h"
 
 namespace baton {
@@ -77,7 +78,9 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   const bool wasFresh = node.reportedAt && now - *node.reportedAt <= situation_.timing.staleAfter;
   news_ = news_ || !wasFresh || report.view || state.isNewsAfter(node.state);
   adoptView(node, report);
+  if (state.incarnation != node.state.incarnation) node.hadReplicas = false;
   if (state.facts) {
+    node.hadReplicas = node.hadReplicas || state.facts->replicas > 0;
     node.lastRole = state.facts->role;
     if (!node.state.facts || node.facts().id != state.facts->id) node.identitySince = now;
   }
@@ -118,7 +121,7 @@ void Cluster::refreshPods() {
       node.reportedAt.reset();
     } else if (node.pod->terminating && !node.state.trouble) {
       node.state.trouble = {Reason::Stopping, "its pod is being deleted"};
-    } else if (node.pod->fault && !node.state.facts) {
+    } else if (isBroken(node, situation_) && node.pod->fault) {
       node.state.trouble = node.pod->fault;
     }
   }

@@ -15,6 +15,7 @@ coordinator:
   priorityClassName: ""
 
 agent:
-  # Of the injected containers. Set limits equal to requests to keep Guaranteed pods so.
+  # Of the injected containers. With no limits here, they get 500m of CPU and 256Mi of memory
+  # where the server has such a limit. Set limits equal to requests to keep Guaranteed pods so.
   resources:
     requests: {cpu: 10m, memory: 32Mi}

@@ -115,7 +115,7 @@ std::string PodCluster::workloads() const {
     if (shape_.workloads == Workloads::RecreateDeployments)
       add("Deployment", name, i / 2, "strategy: {type: Recreate},");
     if (shape_.workloads == Workloads::SetPerShard && i % 2 == 0)
-      add("StatefulSet", name, i / 2, "replicas: 2,");
+      add("StatefulSet", name, i / 2, "replicas: 2," + shape_.set);
     if (!shape_.volumes) continue;
     const std::string folder =
         sprint("{}/volumes/{}-{}", environmentVariable("CLUSTER_DIR"), space_, i);

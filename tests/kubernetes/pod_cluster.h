@@ -30,6 +30,7 @@ struct PodShape {
   // Members of the server's container and of the pod, in YAML's flow style.
   std::string container = "command: [valkey-server, /config/valkey.conf],";
   std::string pod;
+  std::string set;                           // And of a StatefulSet of two.
   std::map<std::string, std::string> files;  // Mounted beside the config.
   Access access;
 };

@@ -46,7 +46,9 @@ TEST_CASE("an OnDelete StatefulSet with no shard labels rolls", "[shared]") {
 TEST_CASE("a RollingUpdate StatefulSet with volumes rolls, scales to nothing and comes back",
           "[shared]") {
   const Sandbox sandbox;
-  PodCluster cluster(sandbox, {.workloads = Workloads::SetPerShard, .volumes = true});
+  PodCluster cluster(sandbox, {.workloads = Workloads::SetPerShard,
+                               .volumes = true,
+                               .config = "cluster-node-timeout 3000"});
   rollsCleanly(cluster, cluster.load());
   cluster.kubectl({"rollout", "status", "statefulset/node-0", "--timeout", "60s"});
 
@@ -54,6 +56,34 @@ TEST_CASE("a RollingUpdate StatefulSet with volumes rolls, scales to nothing and
   eventuallyInCluster("the pods are gone", [&] { return cluster.pods().empty(); });
   cluster.kubectl({"scale", "statefulset/node-0", "--replicas", "2"});
   cluster.awaitImage(kNewImage);
+  cluster.requireSeedKeys();
+}
+
+TEST_CASE("a StatefulSet that only takes its new revision from the top down rolls", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(sandbox, {.workloads = Workloads::SetPerShard,
+                               .set = "updateStrategy: {type: RollingUpdate},"});
+  cluster.kubectl({"delete", "pod", "node-0-0"});  // So that the replica has the lower ordinal.
+  cluster.awaitImage(kOldImage);
+  rollsCleanly(cluster, cluster.load());
+}
+
+TEST_CASE("pods that serve are held even while another container keeps them Pending", "[shared]") {
+  const Sandbox sandbox;
+  PodCluster cluster(
+      sandbox,
+      {.workloads = Workloads::RecreateDeployments,
+       .form = false,
+       .container =
+           R"(command: [valkey-server, /config/valkey.conf], volumeMounts: [{name: data, mountPath: /data}, {name: config, mountPath: /config}],
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}},
+        {name: exporter, image: missing, imagePullPolicy: Never,)"});
+  cluster.awaitCondition("Converged");
+  cluster.seed();
+  cluster.kubectl({"set", "image", "deployments", "--all", "exporter=missing-too"});
+  cluster.awaitCondition("WorkloadRollPending");
+  eventuallyInCluster("one pod has been replaced",
+                      [&] { return contains(cluster.events(), "in place of"); });
   cluster.requireSeedKeys();
 }
 

@@ -1,5 +1,4 @@
 #include <csignal>
-#include <filesystem>
 
 #include "tests/support/catch.h"
 #include "tests/support/cluster.h"
@@ -73,11 +72,7 @@ TEST_CASE("a frozen replica is passed over for one that answers", "[handoff]") {
 TEST_CASE("a handoff waits for a replica that is still in its first sync", "[handoff]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1, .config = "save \"\""});
-  slowSnapshots(cluster[0], 20ms);
-  cluster[1].destroy();
-  std::filesystem::remove(cluster[1].dataPath("dump.rdb"));
-  cluster[1].start();
-  cluster[1].awaitProbe("/readyz", "AwaitingFirstSync");
+  restartIntoSlowSync(cluster[1], cluster[0]);
 
   Load load(sandbox, cluster[0].address, {}, {"BATON_RATE=10"});
   REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);

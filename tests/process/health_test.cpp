@@ -1,5 +1,4 @@
 #include <csignal>
-#include <filesystem>
 
 #include "agent/link/config_report.h"
 #include "tests/support/catch.h"
@@ -89,11 +88,7 @@ TEST_CASE_METHOD(Watched, "a loading server is live for as long as it takes", "[
 TEST_CASE("a replica is ready from its first sync on, whatever the cluster does", "[health]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1, .config = "save \"\""});
-  slowSnapshots(cluster[0], 20ms);
-  cluster[1].destroy();
-  std::filesystem::remove(cluster[1].dataPath("dump.rdb"));
-  cluster[1].start();
-  cluster[1].awaitProbe("/readyz", "AwaitingFirstSync");
+  restartIntoSlowSync(cluster[1], cluster[0]);
   REQUIRE(cluster[1].probe("/livez") == "Ok");
   cluster[1].awaitProbe("/readyz", "Ok");
   REQUIRE(cluster[1].keys() == 100);

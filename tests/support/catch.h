@@ -19,17 +19,11 @@ struct Catch::StringMaker<baton::Reason> {
   static std::string convert(baton::Reason reason) { return std::string(nameOf(reason)); }
 };
 
-// Shows the whole text when it fails.
-#define REQUIRE_MENTIONS(text, part)             \
-  {                                              \
-    const std::string& shownText = (text);       \
-    INFO(shownText);                             \
-    REQUIRE(baton::contains(shownText, (part))); \
-  }
-
-#define REQUIRE_OMITS(text, part)                      \
-  {                                                    \
-    const std::string& shownText = (text);             \
-    INFO(shownText);                                   \
-    REQUIRE_FALSE(baton::contains(shownText, (part))); \
-  }
+// These show the whole text when they fail.
+#define BATON_REQUIRE_CONTAINS(text, part, expected)       \
+  [&](const std::string& shown) {                          \
+    INFO(shown);                                           \
+    REQUIRE(baton::contains(shown, (part)) == (expected)); \
+  }(text)
+#define REQUIRE_MENTIONS(text, part) BATON_REQUIRE_CONTAINS(text, part, true)
+#define REQUIRE_OMITS(text, part) BATON_REQUIRE_CONTAINS(text, part, false)

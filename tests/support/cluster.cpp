@@ -1,5 +1,7 @@
 #include "tests/support/cluster.h"
 
+#include <filesystem>
+
 #include "tests/support/catch.h"
 
 namespace baton::test {
@@ -163,6 +165,14 @@ Words Cluster::grants() const {
 
 void slowSnapshots(const Node& node, Duration perKey) {
   node.call({"CONFIG", "SET", "rdb-key-save-delay", std::to_string(perKey.count() * 1000)});
+}
+
+void restartIntoSlowSync(Node& replica, const Node& primary) {
+  slowSnapshots(primary, 20ms);
+  replica.destroy();
+  std::filesystem::remove(replica.dataPath("dump.rdb"));
+  replica.start();
+  replica.awaitProbe("/readyz", "AwaitingFirstSync");
 }
 
 }  // namespace baton::test

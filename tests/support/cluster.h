@@ -73,4 +73,7 @@ class Cluster {
 // Makes each full sync from this node, and each save, take about this long for every key.
 void slowSnapshots(const Node& node, Duration perKey);
 
+// Returns while the replica, restarted with no data, waits for its first sync.
+void restartIntoSlowSync(Node& replica, const Node& primary);
+
 }  // namespace baton::test

@@ -34,6 +34,9 @@ TEST_CASE("a refused port is a start or a death", "[health]") {
   REQUIRE(verdicts(failing(Reason::ConnectionRefused, false)) == "Ok Starting Starting");
   REQUIRE(verdicts(failing(Reason::ConnectionRefused, false), 31s) == "Starting Starting Starting");
   REQUIRE(verdicts(failing(Reason::ConnectionRefused)) == "ServerDown ServerDown Ok");
+  Vitals scripted = failing(Reason::ConnectionRefused, false);
+  scripted.unrendered = true;
+  REQUIRE(verdicts(scripted, 1h) == "Ok Starting Starting");
   REQUIRE(verdicts({.phase = Phase::Guarding}, 1h) == "Ok StartHeld StartHeld");
   REQUIRE(verdicts({.phase = Phase::Restarting, .started = true}, 1h) == "Ok Restarting Ok");
 }
@@ -44,6 +47,10 @@ TEST_CASE("readiness is local, and a roll asks for more", "[health]") {
   replica.linkUp = false;
   REQUIRE_FALSE(provesSync(replica));
   Vitals vitals{.phase = Phase::Running, .latest = replica, .started = true};
+  REQUIRE(verdicts(vitals) == "Ok AwaitingFirstSync Ok");
+  vitals.latest->topology.nodes.at(0).failing = true;
+  REQUIRE(verdicts(vitals) == "Ok Ok Ok");
+  vitals.latest->keys = vitals.latest->offset = 0;
   REQUIRE(verdicts(vitals) == "Ok AwaitingFirstSync Ok");
   vitals.synced = true;
   REQUIRE(verdicts(vitals) == "Ok Ok Ok");

@@ -63,6 +63,9 @@ TEST_CASE("injection keeps the user's hook, says what it raises, and happens onc
   const std::string container =
       "{'name':'v','image':'valkey','lifecycle':{'preStop':{'sleep':{'seconds':1}}}}";
   REQUIRE_OMITS(patchFor(podWith(container)), "preStop");
+  REQUIRE_MENTIONS(
+      patchFor(podWith("{'name':'v','image':'valkey','resources':{'limits':{'memory':'1Gi'}}}")),
+      R"("limits":{"memory":"256Mi"})");
   REQUIRE_MENTIONS(patchFor(podWith("{'name':'v','image':'valkey'}")), "/lifecycle/preStop");
   REQUIRE_MENTIONS(
       inject(podWith(container, "{}", "'terminationGracePeriodSeconds':5,"), {}).warnings.back(),
@@ -101,6 +104,10 @@ TEST_CASE("a pod is behind only by its workload's own revisions", "[kubernetes]"
   REQUIRE(desired() == "one=next set-0=r1 set-1=r2 set-2=removed");
   inventory.labelledPods[{"ns", "set-0"}].facts.hasAgent = false;
   REQUIRE(desired() == "one=next set-0=r1+agent set-1=r2 set-2=removed");
+  replicaSet.replicas = 1;
+  inventory.operatorPods[{"ns", "one-r1-evicted"}] = {
+      .cluster = "c", .owner = {"ReplicaSet", "one-r1"}, .ignored = true};
+  REQUIRE(desired().starts_with("one=r1 set-0"));
   REQUIRE(isExpected(inventory, "ns", "set-1"));
   REQUIRE_FALSE(isExpected(inventory, "ns", "set-2"));
 }

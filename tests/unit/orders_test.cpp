@@ -106,10 +106,8 @@ TEST_CASE_METHOD(Ordered, "an order for another identity is dropped", "[orders]"
 TEST_CASE("the sync delay is cut for a single replica only", "[orders]") {
   Observed cluster(1, 3);
   Observation& primary = cluster.nodes[0];
-  primary.replicas = 1;
-  primary.replicasAwaitingSnapshot = 1;
   REQUIRE(wantedOverrides(primary, true).empty());
-  primary.replicas = 2;
+  primary.replicasAwaitingSnapshot = 1;
   REQUIRE(wantedOverrides(primary, true) == ConfigValues{{"repl-diskless-sync-delay", "0"}});
   primary.replicasAwaitingSnapshot = 2;
   REQUIRE(wantedOverrides(primary, true).empty());

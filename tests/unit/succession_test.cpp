@@ -99,7 +99,7 @@ TEST_CASE_METHOD(Down, "with too few votes a start asks for a witness and a deat
   Driver driver{procedure, cluster};
   REQUIRE(driver.run() == "waiting: NoQuorum");
   REQUIRE(driver.last.needsWitness);
-  cluster.silent.erase(0);
+  cluster.witness = true;
   cluster.seen(1, 0).connected = true;
   REQUIRE(driver.run() == kPromotes);
   cluster.learn(1, 0, 1);

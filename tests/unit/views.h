@@ -19,6 +19,7 @@ inline Contact contact(int number) {
 struct Observed {
   std::map<int, Observation> nodes;
   std::map<int, Reason> silent;
+  bool witness = false;  // The observer's own server answers it, even if not at its usual address.
 
   Observed(int shards, int size) {
     Topology topology;
@@ -63,7 +64,7 @@ struct Observed {
   }
 
   [[nodiscard]] Views views(int self, const std::vector<Contact>& watch) const {
-    Views views{.self = observe(self)};
+    Views views{.self = witness ? nodes.at(self) : observe(self)};
     for (const auto& peer : watch) views.peers[peer.id] = observe(peer.address.port - 7000);
     return views;
   }

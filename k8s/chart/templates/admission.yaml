@@ -39,7 +39,11 @@ spec:
         request.userInfo.username in ['system:serviceaccount:kube-system:statefulset-controller',
         'system:serviceaccount:kube-system:replicaset-controller']
   validations:
-    - expression: oldObject.status.phase != 'Running' || has(oldObject.metadata.deletionTimestamp)
+    # A pod stays Pending while any container has yet to start, though its server may be serving.
+    - expression: >-
+        has(oldObject.metadata.deletionTimestamp) || oldObject.status.phase in ['Failed', 'Succeeded'] ||
+        (oldObject.status.phase == 'Pending' && !oldObject.status.?containerStatuses.orValue([]).exists(c,
+        has(c.state.running) || has(c.state.terminated) || has(c.lastState.terminated)))
       reason: Forbidden
       message: Valkey Baton replaces this pod when that is safe; see kubectl get batons
 ---

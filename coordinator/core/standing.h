@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "coordinator/core/census.h"
+#include "coordinator/core/demand.h"
+
+namespace baton {
+
+// What a roll has to know about one node, whatever permits are out.
+class Standing {
+ public:
+  explicit Standing(const Census& census) : census_(census), situation_(census.situation()) {}
+
+  [[nodiscard]] std::optional<Demand> demand(const Node& node) const;
+  [[nodiscard]] bool isPrimary(const Node& node) const;
+  [[nodiscard]] bool isInNoCluster(const Node& node) const;
+  [[nodiscard]] bool isBrokenReplica(const Node& node) const;
+
+  // A pod that was made with no agent, and so never joined. The cluster does without it.
+  [[nodiscard]] bool isOutsider(const Node& node) const;
+
+  // Why the node's desired revision is sure to fail.
+  [[nodiscard]] std::optional<Cause> blockerOf(const Node& node) const;
+  [[nodiscard]] bool mayGoWithoutSuccessor(const Node& node) const;
+  [[nodiscard]] bool hasNoReplica(const Node& node) const;
+
+ private:
+  const Census& census_;
+  const Situation& situation_;
+};
+
+}  // namespace baton
