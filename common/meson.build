@@ -1,4 +1,4 @@
-# Everything that the static launcher needs. Each program picks its own libuv to link.
+# Everything that the static launcher needs. Each program picks its own libuv and hiredis to link.
 base = declare_dependency(
   include_directories: root,
   dependencies: threads,
@@ -14,22 +14,28 @@ base = declare_dependency(
     'json/document.cpp',
     'loop/loop.cpp',
     'loop/stream.cpp',
+    'valkey/resp.cpp',
     'valkey/slots.cpp',
     'valkey/topology.cpp',
     'valkey/version.cpp',
     include_directories: root,
-    dependencies: [cli11, libuv.partial_dependency(compile_args: true), rapidjson, spdlog],
+    dependencies: [
+      cli11,
+      hiredis.partial_dependency(compile_args: true),
+      libuv.partial_dependency(compile_args: true),
+      rapidjson,
+      spdlog,
+    ],
   ),
 )
 
 network = declare_dependency(
-  dependencies: [base, libuv],
+  dependencies: [base, hiredis, libuv],
   link_with: static_library(
     'network',
     'http/client.cpp',
     'http/server.cpp',
     'valkey/connection.cpp',
-    'valkey/resp.cpp',
     'valkey/tls_session.cpp',
     dependencies: [base, hiredis, httplib, libuv, openssl],
   ),

@@ -1,3 +1,7 @@
+if get_option('fuzz')
+  subdir('fuzz')
+endif
+
 catch2 = dependency('catch2', include_type: 'system', required: get_option('tests'))
 if not catch2.found()
   subdir_done()
@@ -28,8 +32,10 @@ support = declare_dependency(
 
 unit_tests = executable(
   'unit-tests',
+  'fuzz/targets.cpp',
   'unit/base_test.cpp',
   'unit/config_test.cpp',
+  'unit/fuzz_seeds_test.cpp',
   'unit/handoff_test.cpp',
   'unit/health_test.cpp',
   'unit/kubernetes_test.cpp',
@@ -48,14 +54,18 @@ process_tests = executable(
   'process/access_test.cpp',
   'process/bad_input_test.cpp',
   'process/coordinator_test.cpp',
+  'process/credentials_test.cpp',
+  'process/fallback_test.cpp',
   'process/guard_test.cpp',
   'process/handoff_test.cpp',
   'process/health_test.cpp',
   'process/launcher_test.cpp',
+  'process/live_test.cpp',
   'process/membership_test.cpp',
   'process/render_test.cpp',
   'process/roll_test.cpp',
-  dependencies: support,
+  'process/saved_files_test.cpp',
+  dependencies: [support, launcher_core],
   override_options: quick,
 )
 

@@ -64,10 +64,14 @@ void LauncherLink::answer(const std::string& question, AgentMessage::Verb verb,
 }
 
 void LauncherLink::request(AgentMessage::Verb verb) {
-  if (!connected_ || !channel_) return;
-  channel_->send({.verb = verb,
-                  .incarnation = state_->incarnation,
-                  .revision = state_->workload.revisions.desired});
+  if (!connected_) return;
+  tell({.verb = verb,
+        .incarnation = state_->incarnation,
+        .revision = state_->workload.revisions.desired});
+}
+
+void LauncherLink::tell(const AgentMessage& message) {
+  if (connected_ && channel_) channel_->send(message);
 }
 
 }  // namespace baton

@@ -32,6 +32,7 @@ class LauncherLink {
 
   // About the server that is running.
   void request(AgentMessage::Verb verb);
+  void tell(const AgentMessage& message);
 
  private:
   void dial();

@@ -3,24 +3,25 @@
 namespace baton {
 namespace {
 
-constexpr Duration kReplyTimeout = 1s;
 constexpr Duration kRestingInterval = 500ms;
 constexpr Duration kBusyInterval = 25ms;
 constexpr Duration kStartupPeriod = 5s;
 
 }  // namespace
 
-LocalServer::LocalServer(Loop& loop, const LauncherLink& launcher, LoginFlags login,
+LocalServer::LocalServer(Loop& loop, LauncherLink& launcher, LoginFlags login,
                          const std::string& runDir, Task onObserved)
-    : loop_(loop),
-      launcher_(launcher),
+    : launcher_(launcher),
       login_(std::move(login)),
       onObserved_(std::move(onObserved)),
       memory_(runDir),
       overrides_(memory_),
+      live_(launcher, login_, memory_),
+      access_(loop, login_),
       timer_(loop) {}
 
 Result<Access> LocalServer::access() const {
+  if (vitals_.latest && access_.current() != nullptr) return access_.login();
   return login_.over(launcher_.state()->endpoint.access);
 }
 
@@ -33,7 +34,7 @@ void LocalServer::follow() {
     // Nothing that was seen of the last run, or is still on its way, holds for this one.
     incarnation_ = state.incarnation;
     pid_ = state.pid;
-    prober_.reset();
+    access_.drop();
     observing_ = false;
     vitals_.latest = Cause{Reason::Starting, "the server has not answered yet"};
     vitals_.started = false;
@@ -44,7 +45,8 @@ void LocalServer::follow() {
 }
 
 void LocalServer::setNote(const Note& note) {
-  if (std::exchange(note_, note) != note && prober_) prober_->post(note_, [] {});
+  if (std::exchange(note_, note) != note && access_.current() != nullptr)
+    access_.current()->post(note_, [] {});
 }
 
 void LocalServer::call(std::int64_t rollCall) {
@@ -58,24 +60,22 @@ void LocalServer::observeSoon() {
 
 void LocalServer::observe() {
   again_ = false;
-  const Address& address = launcher_.state()->endpoint.local;
-  auto login = access();
-  if (address.host.empty()) login = because(Reason::CommandFailed, "the server listens nowhere");
-  if (!login) {
-    absorb(login.error());
+  const auto chosen = access_.choose(*launcher_.state(), static_cast<bool>(vitals_.latest));
+  if (!chosen) {
+    absorb(chosen.error());
     return scheduleNext();
   }
-  if (!prober_ || prober_->connection().access() != *login) {
-    prober_ = std::make_unique<Prober>(loop_, address, *login, kReplyTimeout);
-  }
+  Prober& server = **chosen;
   observing_ = true;
-  prober_->post(note_, [] {});
-  prober_->observe(false, [this, call = wantedCall_](Result<Observation> seen) {
+  server.post(note_, [] {});
+  server.observe(false, [this, &server, call = wantedCall_](Result<Observation> seen) {
     answeredCall_ = call;
     absorb(std::move(seen));
     if (!vitals_.latest) return scheduleNext();
-    overrides_.adjust(*prober_, wantedOverrides(*vitals_.latest, vitals_.synced),
-                      [this] { scheduleNext(); });
+    overrides_.adjust(server, wantedOverrides(*vitals_.latest, vitals_.synced), [this, &server] {
+      if (vitals_.latest->loading) return scheduleNext();
+      live_.tend(server, [this] { scheduleNext(); });
+    });
   });
 }
 

@@ -6,17 +6,19 @@
 
 #include "agent/core/health.h"
 #include "agent/io/launcher_link.h"
+#include "agent/io/live_keeper.h"
 #include "agent/io/memory.h"
 #include "agent/io/override_keeper.h"
 #include "agent/io/prober.h"
+#include "agent/io/server_access.h"
 #include "common/valkey/login_flags.h"
 
 namespace baton {
 
-// Watches the node's own server, and keeps the agent's note and overrides on it.
+// Watches the node's own server, and keeps the agent's note, overrides and live changes on it.
 class LocalServer {
  public:
-  LocalServer(Loop& loop, const LauncherLink& launcher, LoginFlags login, const std::string& runDir,
+  LocalServer(Loop& loop, LauncherLink& launcher, LoginFlags login, const std::string& runDir,
               Task onObserved);
 
   // Call when the launcher's state has changed.
@@ -34,6 +36,8 @@ class LocalServer {
   [[nodiscard]] bool emptied() const { return vitals_.latest && memory_->emptied; }
   [[nodiscard]] const std::optional<Cause>& overrideFault() const { return overrides_.fault(); }
 
+  [[nodiscard]] const ConfigValues& settings() const { return live_.values(); }
+
   // The login for this server and its peers. Needs a launcher state.
   [[nodiscard]] Result<Access> access() const;
 
@@ -46,13 +50,13 @@ class LocalServer {
   void remember(const Observation& seen);
   void scheduleNext();
 
-  Loop& loop_;
   const LauncherLink& launcher_;
   LoginFlags login_;
   Task onObserved_;
   MemoryFile memory_;
   OverrideKeeper overrides_;
-  std::unique_ptr<Prober> prober_;
+  LiveKeeper live_;
+  ServerAccess access_;
 
   std::string incarnation_;
   int pid_ = 0;

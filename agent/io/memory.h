@@ -15,6 +15,8 @@ struct Memory {
   bool synced = false;
   bool emptied = false;
   ConfigValues originals;  // Of the settings that are overridden.
+  ConfigValues
+      baseline;  // A hash of each setting's value, as the server started or Baton last set it.
 
   bool operator==(const Memory&) const = default;
 
@@ -24,13 +26,14 @@ struct Memory {
     field("synced", self.synced);
     field("emptied", self.emptied);
     field("originals", self.originals);
+    field("baseline", self.baseline);
   }
 };
 
 class MemoryFile {
  public:
   explicit MemoryFile(const std::string& runDir) : path_(runDir + "/agent.json") {
-    const auto text = readFile(path_, 65536);
+    const auto text = readFile(path_, 1 << 20);
     const auto stored = text ? json::decode<Memory>(*text) : text.error();
     if (stored && stored->format == memory_.format) memory_ = *stored;
   }

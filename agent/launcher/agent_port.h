@@ -27,6 +27,7 @@ class AgentPort {
   Status listen(const std::string& runDir, bool anyUser);
 
   void publish(LauncherState state);
+  [[nodiscard]] bool connected() const { return agent_ != nullptr; }
 
   // Replaces any open question. The agent learns of it with the next publish().
   void ask(Question question);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,38 +24,24 @@ struct ServerCommand {
 
 // A binary together with a config that it has judged.
 struct Launch {
+  struct File {
+    std::string path;
+    std::optional<Secret> content;  // None if it cannot be read.
+    WallTime modified;
+  };
+
   ServerBinary binary;
   config::Rendering rendering;
   config::Settings settings;
-  std::string revision;
-  std::optional<Cause> unreadable;  // Set if the last accepted config stands in for the files.
+  std::map<std::string, File> files;  // The settings' credential files.
+  std::string inputs;                 // Differs after a change to any file that it was made from.
+  std::optional<Cause> standsInFor;   // Why this is the last accepted config, if it is.
 
+  [[nodiscard]] std::string revision(const std::set<std::string>& learnt = {}) const;
   [[nodiscard]] std::optional<Cause> fault() const;
 
-  // With a running launch to compare to, kept directives show as applied or waiting.
-  [[nodiscard]] ConfigReport report(const Launch* running = nullptr) const;
-
-  // One line for each directive that was not kept.
+  // One line for each directive that was mended or not kept.
   [[nodiscard]] std::vector<std::string> findings() const;
-};
-
-// Makes launches from what is on disk, and notices when that changes.
-class LaunchSource {
- public:
-  explicit LaunchSource(ServerCommand command) : command_(std::move(command)) {}
-
-  // Blocks for a few runs of the binary. The result may still carry a refusal.
-  Result<Launch> prepare(const std::optional<config::Directives>& lastAccepted);
-
-  // True once an input differs from the last prepare() and has stayed the same from one call to
-  // the next, so that a file is not read while it is being written.
-  bool changed();
-
- private:
-  ServerCommand command_;
-  std::optional<ServerBinary> binary_;
-  config::Inputs prepared_;
-  config::Inputs lastSeen_;
 };
 
 }  // namespace baton

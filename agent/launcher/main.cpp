@@ -1,9 +1,13 @@
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <span>
 
+#include "agent/launcher/config_view.h"
 #include "agent/launcher/escort.h"
+#include "agent/launcher/launch_source.h"
 #include "agent/launcher/pod_commands.h"
 #include "agent/launcher/supervisor.h"
 #include "common/base/flags.h"
@@ -14,8 +18,18 @@
 namespace baton {
 namespace {
 
+// Only a revision needs the survey, which needs a folder for its socket.
+Result<Launch> prepareOnce(ServerCommand command, bool withRevision) {
+  std::error_code ignored;
+  std::string folder = std::filesystem::temp_directory_path(ignored) / "baton-XXXXXX";
+  if (!withRevision || mkdtemp(folder.data()) == nullptr) folder.clear();
+  auto launch = LaunchSource(std::move(command), nullptr, folder).prepare();
+  if (!folder.empty()) std::filesystem::remove_all(folder, ignored);
+  return launch;
+}
+
 int renderOnce(ServerCommand command, bool asJson) {
-  const auto launch = LaunchSource(std::move(command)).prepare(std::nullopt);
+  const auto launch = prepareOnce(std::move(command), asJson);
   if (!launch) {
     if (asJson) print(json::encode(launch.error()) + '\n');
     return failure(launch.error());
@@ -23,7 +37,7 @@ int renderOnce(ServerCommand command, bool asJson) {
   for (const auto& finding : launch->findings()) std::cerr << printable(finding) << '\n';
   const auto refusal = launch->rendering.refusal();
   if (asJson) {
-    ConfigReport report = launch->report();
+    ConfigReport report = reportOn(*launch);
     if (refusal) report.fault = refusal;
     print(json::encode(report) + '\n');
   } else if (!refusal) {

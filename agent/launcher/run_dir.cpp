@@ -26,6 +26,12 @@ struct Seal {
   }
 };
 
+// A full disk must not stop a server whose file is already there.
+Status writeIfDifferent(const std::string& path, const std::string& content) {
+  const auto old = readFile(path, kMaxFileBytes);
+  return old && *old == content ? Status() : writeFileAtomically(path, content);
+}
+
 void warnOnFailure(const Status& status) {
   if (!status) log::warning("{}", status.error().text());
 }
@@ -53,19 +59,50 @@ std::string RunDir::file(std::string_view name) const {
   return sprint("{}/{}", path_, name);
 }
 
-Result<std::string> RunDir::install(const Launch& launch) {
-  config::Directives kept = launch.rendering.kept();
-  const std::string rendered = sprint("{}{}", kRenderedHeader, fileText(kept));
-  // A full disk must not stop a server whose file is already there.
-  if (const auto old = readFile(file("valkey.conf"), kMaxFileBytes); !old || *old != rendered) {
-    if (const auto put = writeFileAtomically(file("valkey.conf"), rendered); !put)
-      return put.error();
+void RunDir::accept(const Launch& launch) {
+  for (const auto& [name, each] : launch.files) {
+    if (each.content)
+      warnOnFailure(writeIfDifferent(file("accepted." + name), each.content->bytes));
   }
+  config::Directives kept = launch.rendering.kept();
   std::erase_if(kept, [](const auto& line) { return line.source == config::kAddedByBaton; });
   const std::string accepted = sprint("{}{}", kAcceptedHeader, fileText(kept));
   accepted_ = config::parseDirectives(accepted, file("accepted.conf"));
-  warnOnFailure(writeFileAtomically(file("accepted.conf"), accepted));
+  warnOnFailure(writeIfDifferent(file("accepted.conf"), accepted));
+}
+
+std::optional<std::string> RunDir::copyThatDiffers(const std::string& name,
+                                                   const std::string& path) const {
+  const auto copy = readFile(file("accepted." + name), kMaxFileBytes);
+  const auto original = readFile(path, kMaxFileBytes);
+  if (!copy || (original && *original == *copy)) return std::nullopt;
+  return file("accepted." + name);
+}
+
+Vetoes RunDir::vetoes() const {
+  const auto text = readFile(file("rejected.json"), kMaxFileBytes);
+  const auto stored = text ? json::decode<Vetoes>(*text) : text.error();
+  return stored && stored->format == Vetoes().format ? *stored : Vetoes();
+}
+
+void RunDir::store(const Vetoes& vetoes) const {
+  warnOnFailure(writeFileAtomically(file("rejected.json"), json::encode(vetoes)));
+}
+
+bool RunDir::aofWasOff() const {
+  return inspectFile(file("aof-off")) ||
+         (accepted_ && !config::Settings(*accepted_).enabled("appendonly"));
+}
+
+void RunDir::noteAofOff() const {
+  warnOnFailure(writeIfDifferent(file("aof-off"), ""));
+}
+
+Result<std::string> RunDir::install(const Launch& launch) const {
+  const std::string rendered = sprint("{}{}", kRenderedHeader, fileText(launch.rendering.kept()));
+  if (const auto put = writeIfDifferent(file("valkey.conf"), rendered); !put) return put.error();
   unlink(file("clean-stop.json").c_str());
+  unlink(file("aof-off").c_str());
   return file("valkey.conf");
 }
 

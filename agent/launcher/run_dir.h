@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,19 @@
 #include "common/base/files.h"
 
 namespace baton {
+
+// Lines that passed the binary's check, and that a server has refused all the same.
+struct Vetoes {
+  int format = 1;
+  std::string inputs;                        // They hold for as long as the files have this digest.
+  std::map<std::string, std::string> lines;  // The objection, by a hash of the line.
+
+  static void fields(auto& self, auto& field) {
+    field.required("format", self.format);
+    field.required("inputs", self.inputs);
+    field("lines", self.lines);
+  }
+};
 
 // What the launcher keeps from one start to the next (docs/formats.md). Losing any of it is safe:
 // it only makes the next start more cautious.
@@ -18,8 +32,22 @@ class RunDir {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::optional<config::Directives>& lastAccepted() const { return accepted_; }
 
+  // Makes this the last accepted config, with copies of its credential files.
+  void accept(const Launch& launch);
+
+  // The path of the accepted copy of a credential file, unless the file at `path` is the same.
+  [[nodiscard]] std::optional<std::string> copyThatDiffers(const std::string& name,
+                                                           const std::string& path) const;
+
+  [[nodiscard]] Vetoes vetoes() const;
+  void store(const Vetoes& vetoes) const;
+
+  // Whether the last server ran without its AOF, by its config or by someone's hand.
+  [[nodiscard]] bool aofWasOff() const;
+  void noteAofOff() const;
+
   // Writes the file for the server to start on, and returns its path.
-  Result<std::string> install(const Launch& launch);
+  [[nodiscard]] Result<std::string> install(const Launch& launch) const;
   [[nodiscard]] Result<std::string> installWitness(const config::Directives& directives) const;
 
   // Copies nodes.conf if it has changed, for the day when the data folder is lost.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/launcher/config/abilities.h"
 #include "agent/launcher/config/renderer.h"
 #include "common/base/result.h"
 #include "common/valkey/version.h"
@@ -16,7 +17,8 @@ struct ServerBinary {
   std::string path;
   std::string stamp;
   Version version;
-  std::string identity;  // Of its content and of what it says it is.
+  std::string identity;         // Of its content and of what it says it is.
+  config::Abilities abilities;  // Empty until it has been surveyed.
 
   // Returns `known` if SERVER still resolves to that file, unchanged.
   static Result<ServerBinary> identify(const std::string& server,

@@ -13,24 +13,18 @@ namespace baton {
 namespace {
 
 constexpr Duration kWatchInterval = 150ms;
-constexpr Duration kRenderRetry = 30s;  // A binary may fail to answer only for the moment.
+
 constexpr Duration kLongestStartRetry = 10s;
 constexpr Duration kStopSignalRetry = 5s;  // A server that cannot save stays up until asked again.
 
 // A file's time stamp comes from a coarser clock than ours.
 constexpr Duration kStampSlack = 20ms;
 
-std::optional<Cause> obstacleTo(const Result<Launch>& next, const Launch* running) {
-  if (!next) return next.error();
-  if (auto refusal = next->rendering.refusal()) return refusal;
-  if (running != nullptr && running->settings.enabled("cluster-enabled") &&
-      !next->settings.enabled("cluster-enabled")) {
-    return because(Reason::ConfigRefused,
-                   "the config no longer has cluster-enabled yes; to leave cluster mode, restart "
-                   "the launcher");
-  }
-  return formatConflict(*next, running);
-}
+// How long a server must last for its config to count as accepted. What the agent sees serving may
+// be another server, whose port ours is about to fail to bind.
+constexpr Duration kProofOnceServing = 300ms;
+constexpr Duration kProofWithoutAgent = 2s;
+constexpr Duration kLongestProof = 30s;
 
 Cause explainExit(int status, const Launch& launch) {
   const Address address = launch.settings.endpoint().local;
@@ -47,12 +41,13 @@ Cause explainExit(int status, const Launch& launch) {
 Supervisor::Supervisor(Loop& loop, RunDir runDir, ServerCommand command, SupervisorOptions options)
     : loop_(loop),
       runDir_(std::move(runDir)),
-      source_(std::move(command)),
+      config_(std::move(command), runDir_),
       options_(options),
       agent_(loop, [this](const AgentMessage& request) { onRequest(request); }),
       watch_(loop),
       retry_(loop),
-      kill_(loop) {
+      kill_(loop),
+      accept_(loop) {
   signals_.emplace_back(loop, SIGCHLD, [this] { onChildSignal(); });
   for (const int number : {SIGTERM, SIGINT}) {
     signals_.emplace_back(loop, number, [this] { onStopSignal(); });
@@ -76,11 +71,11 @@ Result<int> Supervisor::run() {
 void Supervisor::start() {
   retry_.cancel();
   guard_.reset();
-  refresh();
-  if (const auto obstacle = obstacleTo(desired_, nullptr)) return failStart(*obstacle);
-  current_ = *desired_;
+  config_.refresh();
+  if (const auto obstacle = config_.obstacle(false)) return failStart(*obstacle);
+  config_.begin();
   incarnation_ = randomId();
-  if (!current_.settings.enabled("cluster-enabled") || options_.noStartGuard) return spawn(false);
+  if (!current().settings.enabled("cluster-enabled") || options_.noStartGuard) return spawn(false);
 
   const auto onDone = [this](const Status& verdict) {
     const Remains remains = guard_->remains();
@@ -88,24 +83,31 @@ void Supervisor::start() {
     if (!verdict) return failStart(verdict.error());
     spawn(ownedSlots(remains) && remains.data.kind == DataOnDisk::Kind::None);
   };
-  guard_ = std::make_unique<StartGuard>(agent_, runDir_, current_, [this] { publish(); }, onDone);
+  guard_ = std::make_unique<StartGuard>(agent_, runDir_, current(), [this] { publish(); }, onDone);
   enter(Phase::Guarding);
 }
 
 void Supervisor::spawn(bool startsEmpty) {
-  const config::Settings before(runDir_.lastAccepted().value_or(config::Directives()));
-  const bool aofWasOff = runDir_.lastAccepted() && !before.enabled("appendonly");
-  if (const auto seeded = seedAppendOnlyFile(current_.settings, aofWasOff, wallNow()); !seeded)
+  if (const auto seeded = seedAppendOnlyFile(current().settings, runDir_.aofWasOff(), wallNow());
+      !seeded)
     return failStart(seeded.error());
-  const auto path = runDir_.install(current_);
-  auto process = path ? ServerProcess::start(current_.binary, *path) : path.error();
+  const auto path = runDir_.install(current());
+  auto process = path ? ServerProcess::start(current().binary, *path) : path.error();
   if (!process) return failStart(process.error());
   server_ = std::move(*process);
   startedEmpty_ = startsEmpty;
   stopRequestedAt_ = WallTime::max();
-  log::info("started Valkey {} at revision {} as process {}", current_.binary.version.text(),
-            current_.revision, server_->pid());
+  log::info("started Valkey {} at revision {} as process {}", current().binary.version.text(),
+            config_.running().revisionOf(current()), server_->pid());
+  accept_.after(kProofWithoutAgent, [this] {
+    accept_.after(agent_.connected() ? kLongestProof : 0ms, [this] { accept(); });
+  });
   enter(Phase::Running);
+}
+
+void Supervisor::accept() {
+  config_.accept();
+  publish();
 }
 
 void Supervisor::failStart(const Cause& cause) {
@@ -118,44 +120,44 @@ void Supervisor::failStart(const Cause& cause) {
 }
 
 void Supervisor::watchInputs() {
-  const bool changed = source_.changed();
+  const bool changed = config_.stale();
   if ((phase_ == Phase::Failed || phase_ == Phase::Guarding) && changed) return start();
   if (phase_ != Phase::Running) return;
-  if (current_.settings.enabled("cluster-enabled")) runDir_.trackNodeList(current_.settings);
-  if (changed || (!desired_ && monotonicNow() - renderedAt_ > kRenderRetry)) {
-    refresh();
-    if (const auto obstacle = obstacleTo(desired_, &current_)) {
+  if (current().settings.enabled("cluster-enabled")) runDir_.trackNodeList(current().settings);
+  if (changed) {
+    config_.refresh();
+    if (const auto obstacle = config_.obstacle(true)) {
       log::error("the server keeps running as it is: {}", obstacle->text());
     }
     publish();
-  } else if (published_.revisions.behind() && workload() != published_) {
+  } else if (published_.revisions.behind() && config_.obstacle(true) != published_.blocker) {
     publish();  // A data file has appeared or gone.
   }
 }
 
-void Supervisor::refresh() {
-  desired_ = source_.prepare(runDir_.lastAccepted());
-  renderedAt_ = monotonicNow();
-  if (!desired_) return;
-  for (const auto& finding : desired_->findings()) log::warning("{}", finding);
-}
-
 void Supervisor::onRequest(const AgentMessage& request) {
-  if (phase_ != Phase::Running || request.incarnation != incarnation_) return;
-  if (request.verb == AgentMessage::Verb::Serving && onTrial_) {
-    onTrial_ = false;
+  using Verb = AgentMessage::Verb;
+  if (!server_ || request.incarnation != incarnation_) return;
+  if (request.verb == Verb::Serving) {
+    if (!config_.accepted()) accept_.after(kProofOnceServing, [this] { accept(); });
+    onTrial_ = onTrial_ && phase_ != Phase::Running;
     failure_.reset();
-    publish();
-  } else if (request.verb == AgentMessage::Verb::Restart) {
+  } else if (request.verb == Verb::Applied && request.live) {
+    config_.settle(*request.live);
+  } else if (request.verb == Verb::Drifted) {
+    config_.setDrift(request.drift);
+  } else if (request.verb == Verb::Restart && phase_ == Phase::Running) {
     // The files may have changed again since the permit was asked for.
-    refresh();
-    if (obstacleTo(desired_, &current_) || desired_->revision != request.revision) return publish();
-    log::info("restarting the server in place, from revision {} to {}", current_.revision,
-              desired_->revision);
+    config_.refresh();
+    const Revisions revisions = config_.workload(true).revisions;
+    if (config_.obstacle(true) || revisions.desired != request.revision) return publish();
+    log::info("restarting the server in place, from revision {} to {}", revisions.running,
+              revisions.desired);
     onTrial_ = true;
     retryDelay_ = {};
-    stopServer(Phase::Restarting);
+    return stopServer(Phase::Restarting);
   }
+  publish();
 }
 
 void Supervisor::onStopSignal() {
@@ -197,7 +199,9 @@ void Supervisor::onServerExit(int status) {
   server_.reset();
   retry_.cancel();
   kill_.cancel();
-  const auto& settings = current_.settings;
+  accept_.cancel();
+  if (status == 0 && !config_.accepted()) config_.accept();
+  const config::Settings settings = config_.running().actualSettings();
   const bool clustered = settings.enabled("cluster-enabled");
   if (clustered) runDir_.trackNodeList(settings);
   if (status == 0 && (phase_ == Phase::Stopping || phase_ == Phase::Restarting)) {
@@ -210,10 +214,12 @@ void Supervisor::onServerExit(int status) {
 
   if (phase_ == Phase::Stopping) return finish(status);
   if (phase_ == Phase::Restarting) return start();
+  // A server that finds fault with its config exits with 1.
+  if (phase_ == Phase::Running && status == 1 && config_.retreat()) return start();
   if (phase_ == Phase::Running && onTrial_ && status != 0) {
-    return failStart(explainExit(status, current_));
+    return failStart(explainExit(status, current()));
   }
-  if (status != 0) log::error("{}", explainExit(status, current_).message);
+  if (status != 0) log::error("{}", explainExit(status, current()).message);
   if (!clustered) return finish(status);
   agent_.ask({.deadline = kPromotionTimeout,
               .onReply = [this, status](const auto& /*reply*/) { finish(status); }});
@@ -233,38 +239,23 @@ void Supervisor::enter(Phase phase) {
   publish();
 }
 
-Workload Supervisor::workload() const {
-  Workload workload{.revisions = {current_.revision, desired_ ? desired_->revision : "unusable"},
-                    .version = current_.binary.version,
-                    .dataFolder = std::filesystem::path(current_.settings.rdbPath()).parent_path()};
-  if (!desired_) {
-    workload.blocker = desired_.error();
-    return workload;
-  }
-  workload.desiredVersion = desired_->binary.version;
-  workload.durable = current_.settings.dataOutlivesRestartInto(desired_->settings);
-  workload.configFault = desired_->fault();
-  if (workload.revisions.behind()) {
-    workload.blocker = obstacleTo(desired_, server_ ? &current_ : nullptr);
-  }
-  return workload;
-}
-
 void Supervisor::publish() {
-  published_ = workload();
+  const ConfigReport report = config_.report();
+  published_ = config_.workload(server_ != nullptr);
+  published_.config = report.summary.value_or(ConfigSummary());
   LauncherState state{.phase = phase_,
                       .witness = guard_ ? guard_->witness() : std::nullopt,
                       .failure = failure_,
                       .incarnation = incarnation_,
                       .pid = server_ ? server_->pid() : 0,
-                      .endpoint = current_.settings.endpoint(),
-                      .redactedConfig = redactedFileText(current_.rendering.kept()),
+                      .endpoint = config_.running().actualSettings().endpoint(),
+                      .redactedConfig = redactedFileText(current().rendering.kept()),
                       .startedEmpty = startedEmpty_,
                       .workload = published_,
-                      .config = (desired_ ? *desired_ : current_).report(&current_)};
-  if (!desired_) state.config.fault = desired_.error();
+                      .config = report};
+  if (phase_ == Phase::Running && config_.accepted()) state.live = config_.running().work();
   if (guard_) state.remains = guard_->remains();
-  if (phase_ == Phase::Promoting) state.remains = runDir_.remains(current_.settings);
+  if (phase_ == Phase::Promoting) state.remains = runDir_.remains(current().settings);
   agent_.publish(std::move(state));
 }
 

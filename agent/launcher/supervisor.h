@@ -8,6 +8,7 @@
 #include <string>
 
 #include "agent/launcher/agent_port.h"
+#include "agent/launcher/config_tracker.h"
 #include "agent/launcher/launch.h"
 #include "agent/launcher/run_dir.h"
 #include "agent/launcher/server_process.h"
@@ -41,7 +42,7 @@ class Supervisor {
   void failStart(const Cause& cause);
 
   void watchInputs();
-  void refresh();
+  void accept();
 
   void onRequest(const AgentMessage& request);
   void onStopSignal();
@@ -52,18 +53,16 @@ class Supervisor {
 
   void enter(Phase phase);
   void publish();
-  [[nodiscard]] Workload workload() const;
+  [[nodiscard]] const Launch& current() const { return config_.running().inForce(); }
 
   Loop& loop_;
   RunDir runDir_;
-  LaunchSource source_;
+  ConfigTracker config_;
   SupervisorOptions options_;
   AgentPort agent_;
 
   Phase phase_ = Phase::Unknown;
-  Launch current_;          // What runs, or last tried to.
-  Result<Launch> desired_;  // What a start would run now.
-  Instant renderedAt_;
+
   Workload published_;
 
   std::unique_ptr<StartGuard> guard_;
@@ -81,6 +80,7 @@ class Supervisor {
   Timer watch_;
   Timer retry_;  // Of a start, or of the signal to stop.
   Timer kill_;
+  Timer accept_;
   std::list<SignalWatch> signals_;
   std::optional<Result<int>> outcome_;
 };

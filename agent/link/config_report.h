@@ -6,15 +6,16 @@
 #include <vector>
 
 #include "common/base/result.h"
+#include "common/protocol/config_summary.h"
 #include "common/valkey/version.h"
 
 namespace baton {
 
-// What became of a directive. Once a server runs, Kept shows as Applied or Waiting.
-enum class Fate : std::uint8_t { Kept, Withheld, Rejected, Refused, Applied, Waiting };
+// What became of a directive. Once a server runs, Kept shows as one of the last three.
+enum class Fate : std::uint8_t { Kept, Withheld, Rejected, Refused, Applied, Waiting, Drifted };
 
 constexpr auto namesOf(Fate /*tag*/) {
-  return enumNames("kept", "withheld", "rejected", "refused", "applied", "waiting");
+  return enumNames("kept", "withheld", "rejected", "refused", "applied", "waiting", "drifted");
 }
 
 // A directive as people may see it: every value is redacted where it has to be.
@@ -26,6 +27,13 @@ struct DirectiveReport {
   Fate fate = Fate::Kept;
   std::optional<Reason> reason;
   std::optional<std::string> message;
+  std::optional<std::string> mend;
+
+  void explain(Fate newFate, const Cause& cause) {
+    fate = newFate;
+    reason = cause.reason;
+    message = cause.message;
+  }
 
   static void fields(auto& self, auto& field) {
     field("name", self.name);
@@ -35,6 +43,7 @@ struct DirectiveReport {
     field("fate", self.fate);
     field("reason", self.reason);
     field("message", self.message);
+    field("mend", self.mend);
   }
 };
 
@@ -44,12 +53,14 @@ struct ConfigReport {
   std::string revision;
   std::vector<DirectiveReport> directives;
   std::optional<Cause> fault;
+  std::optional<ConfigSummary> summary;  // Of a server that has started.
 
   static void fields(auto& self, auto& field) {
     field("version", self.version);
     field("revision", self.revision);
     field("directives", self.directives);
     field("fault", self.fault);
+    field("summary", self.summary);
   }
 };
 

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "agent/link/config_report.h"
+#include "agent/link/endpoint.h"
+#include "agent/link/live_work.h"
 #include "common/base/address.h"
 #include "common/base/time.h"
 #include "common/protocol/revision.h"
@@ -25,21 +27,6 @@ inline constexpr Duration kAgentSilence = 2s;
 inline std::string launcherSocketPath(const std::string& runDir) {
   return runDir + "/launcher.sock";
 }
-
-// How the server's config says that it can be reached.
-struct Endpoint {
-  Address local;
-  Address announced;  // For other nodes. The host is empty if the server binds every address.
-  Access access;
-
-  bool operator==(const Endpoint&) const = default;
-
-  static void fields(auto& self, auto& field) {
-    field("local", self.local);
-    field("announced", self.announced);
-    field("access", self.access);
-  }
-};
 
 // What the server would load if it started now.
 struct DataOnDisk {
@@ -112,6 +99,7 @@ struct LauncherState {
 
   Workload workload;
   ConfigReport config;
+  std::optional<LiveWork> live;
 
   static void fields(auto& self, auto& field) {
     field.required("format", self.format);
@@ -128,6 +116,7 @@ struct LauncherState {
     field("startedEmpty", self.startedEmpty);
     field("workload", self.workload);
     field("config", self.config);
+    field("live", self.live);
   }
 };
 
@@ -144,10 +133,12 @@ struct AgentMessage {
     // About `incarnation`:
     Serving,  // It has started and loaded its data.
     Restart,  // Into `revision`, and no other.
+    Applied,  // `live` is what came of the live work.
+    Drifted,  // `drift` is all that others have changed.
   };
   friend constexpr auto namesOf(Verb /*tag*/) {
     return enumNames("unknown", "working", "proceed", "keepCopy", "witness", "refuse", "hold",
-                     "serving", "restart");
+                     "serving", "restart", "applied", "drifted");
   }
 
   Verb verb = Verb::Unknown;
@@ -155,6 +146,8 @@ struct AgentMessage {
   std::string incarnation;
   std::string revision;
   Cause cause;
+  std::optional<LiveResult> live;
+  Drift drift;
 
   static void fields(auto& self, auto& field) {
     field.required("verb", self.verb);
@@ -162,6 +155,8 @@ struct AgentMessage {
     field("incarnation", self.incarnation);
     field("revision", self.revision);
     field("cause", self.cause);
+    field("live", self.live);
+    field("drift", self.drift);
   }
 };
 

@@ -34,6 +34,11 @@ namespace baton {
   X(ConfigRejected)           \
   X(ConfigRefused)            \
   X(BinaryTooOld)             \
+  /* Live changes */          \
+  X(Applying)                 \
+  X(NeedsRestart)             \
+  X(Drifted)                  \
+  X(AgentLockout)             \
   /* Speaking to a server */  \
   X(ConnectionRefused)        \
   X(ConnectionLost)           \

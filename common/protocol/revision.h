@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/base/result.h"
+#include "common/protocol/config_summary.h"
 #include "common/valkey/version.h"
 
 namespace baton {
@@ -33,6 +34,8 @@ struct Workload {
   std::optional<Cause> blocker;      // Why the desired revision cannot start.
   std::optional<Cause> configFault;  // A rejected line or a near miss in the newest config.
 
+  ConfigSummary config;
+
   bool operator==(const Workload&) const = default;
 
   static void fields(auto& self, auto& field) {
@@ -43,6 +46,7 @@ struct Workload {
     field("durable", self.durable);
     field("blocker", self.blocker);
     field("configFault", self.configFault);
+    field("config", self.config);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "coordinator/core/bootstrap.h"
 #include "coordinator/core/convergence.h"
 #include "coordinator/core/demand.h"
@@ -119,6 +120,17 @@ std::optional<Cause> missingAgent(const Pod& pod) {
   return Cause{Reason::NotInjected, "its pod has no agent"};
 }
 
+// The first node whose server is not as its files have it.
+std::optional<Cause> pendingConfig(const std::vector<NodeStatus>& nodes) {
+  for (const auto& node : nodes) {
+    const ConfigSummary& config = node.workload.config;
+    if (config.pending) return config.pending->about(node.name);
+    if (config.waiting.empty()) continue;
+    return because(Reason::NeedsRestart, "{}: {}", node.name, join(config.waiting, ", "));
+  }
+  return std::nullopt;
+}
+
 Condition condition(std::string type, const std::optional<Cause>& cause) {
   return {cause.value_or(Cause{Reason::Ok, ""}), std::move(type), cause ? "True" : "False"};
 }
@@ -161,6 +173,7 @@ ClusterStatus describeCluster(const std::string& name, const Situation& situatio
       condition("WorkloadRollPending", behind > 0 ? std::optional(pending) : std::nullopt),
       condition("Stalled", plan.stall),
       condition("ConfigRejected", configFault),
+      condition("ConfigPending", pendingConfig(status.nodes)),
       condition("QuorumLost", plan.quorumLoss),
       condition("DataLost", recentLoss(situation, plan.ledger)),
       condition("NotInjected", firstLack(situation, missingAgent)),

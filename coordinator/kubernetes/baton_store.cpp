@@ -95,7 +95,9 @@ void BatonStore::publish(const ClusterStatus& status, std::int64_t generation) {
           return old.type == condition.type && old.holds() && old.reason == condition.reason;
         });
     // A loss has an Event of its own, as a decision.
-    if (wasSo || !condition.holds() || condition.type == "DataLost") continue;
+    if (wasSo || !condition.holds() || condition.type == "DataLost" ||
+        condition.type == "ConfigPending")
+      continue;
     record(condition.type != "Converged" && condition.type != "WorkloadRollPending",
            condition.type == "Stalled" ? condition.about("Stalled")
                                        : Cause{condition.reason, condition.message});

@@ -141,7 +141,7 @@ TEST_CASE("only the binary and restart-only directives make a new revision", "[r
   const std::string base = revision("databases 4\nrdbchecksum no\n");
   REQUIRE(
       revision("# note\nRDBCHECKSUM \"NO\"\ndatabases 9\ndatabases 4\nmaxmemory 1gb\nhash-seed x\n"
-               "user app on nopass\n") == base);
+               "user app on nopass\ntcp-backlog 511\n") == base);
   REQUIRE(revision("databases 5\nrdbchecksum no\n") != base);
   REQUIRE(revision("databases 4\nrdbchecksum no\n", "9.1") != base);
 }
@@ -159,7 +159,7 @@ TEST_CASE("input that cannot be rendered gets an error that names the cause", "[
   requireFailure(render(sandbox, server, "\ninclude /no/such.conf"),
                  "valkey.conf:2: cannot read /no/such.conf: No such file or directory");
   requireFailure(render(sandbox, server, "include " + sandbox.path("")), "Is a directory");
-  requireFailure(render(sandbox, server, std::string("h\0z\0", 4)), "NUL bytes");
+  requireFailure(render(sandbox, server, std::string("hz 2\0", 5)), "NUL bytes");
   requireFailure(render(sandbox, server, std::string(9 << 20, '#')), "TooLarge");
   requireFailure(render(sandbox, "/bin/true", "hz 20"), "is no Valkey server");
   requireFailure(render(sandbox, "/no/such/server", "hz 20"),

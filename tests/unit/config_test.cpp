@@ -64,6 +64,18 @@ TEST_CASE("a file of nothing but objections is given up on", "[config]") {
   REQUIRE(render(parseDirectives(text, "f"), {}, {}, fakeJudge).failedWith(Reason::TooLarge));
 }
 
+// A change to either value restarts every node of every user who upgrades Baton.
+TEST_CASE("the revision hash is pinned", "[config]") {
+  const Abilities abilities{.defaults = {{"databases", "16"}, {"tcp-backlog", "511"}},
+                            .fixed = {"cluster-enabled", "databases", "tcp-backlog"}};
+  const auto revision = [&](std::string_view text) {
+    return settings(text).revision("binary", abilities, {});
+  };
+  REQUIRE(revision("") == "0b73647388a6");
+  REQUIRE(revision("databases 4\ncluster-enabled YES\nport 7000\ndir /data/\nloadmodule /m.so a\n"
+                   "rename-command KEYS \"\"\ntcp-backlog 511\nhz 20") == "d1740205615b");
+}
+
 TEST_CASE("near misses are found, and strangers are not", "[config]") {
   REQUIRE(nearestName("maxmemroy") == "maxmemory");
   REQUIRE(nearestName("cluster_enabled") == "cluster-enabled");

@@ -136,17 +136,17 @@ bool isGivenPerSubject(std::string_view name) {
          name == "client-output-buffer-limit";
 }
 
-bool needsRestart(std::string_view name, Version version) {
-  static const NameSet kRestartOnly(
-      "aclfile always-show-logo aof-rewrite-cpulist appenddirname appendfilename bgsave-cpulist "
-      "bio-cpulist cluster-config-file cluster-databases cluster-enabled cluster-port daemonize "
-      "databases dbfilename dir disable-thp enable-debug-command enable-module-command "
-      "enable-protected-configs hash-seed loadmodule logfile mptcp pidfile rdbchecksum "
-      "rdma-completion-vector rdma-rx-size rename-command repl-mptcp replicaof server-cpulist "
-      "set-proc-title socket-mark-id supervised syslog-enabled syslog-facility syslog-ident "
-      "tcp-backlog unixsocket unixsocketgroup unixsocketperm");
-  if (name == "io-threads" || name == "io-threads-do-reads") return version.major < 9;
-  return kRestartOnly.has(name) || !isKnown(name);
+bool takesText(std::string_view name) {
+  static const NameSet kText(
+      "aclfile appenddirname appendfilename availability-zone bind-source-addr "
+      "cluster-announce-client-ipv4 cluster-announce-client-ipv6 cluster-announce-hostname "
+      "cluster-announce-human-nodename cluster-announce-ip dbfilename dir hash-seed "
+      "ignore-warnings "
+      "include loadmodule locale-collate logfile pidfile primaryauth primaryuser "
+      "proc-title-template rename-command replica-announce-ip requirepass syslog-ident "
+      "tls-ca-cert-dir tls-ciphers tls-ciphersuites tls-protocols unixsocket unixsocketgroup user");
+  return kText.has(name) || name.ends_with("-file") || name.ends_with("-file-pass") ||
+         name.ends_with("-cpulist") || !isKnown(name);
 }
 
 std::optional<Version> introducedIn(std::string_view name, std::string_view word) {

@@ -18,8 +18,9 @@ bool isProtected(std::string_view name);
 bool isSecret(std::string_view name);
 bool isGivenPerSubject(std::string_view name);
 
-// True also for a name that the catalogue lacks: a restart applies any directive.
-bool needsRestart(std::string_view name, Version version);
+// Whether any word is a valid value, so that "on", "1Gi" and "#" may be meant as they stand. True
+// also for a name that the catalogue lacks.
+bool takesText(std::string_view name);
 
 // The first version with this directive, or with this word among its values, if that is after 8.0.
 std::optional<Version> introducedIn(std::string_view name, std::string_view word = {});

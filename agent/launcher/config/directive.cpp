@@ -1,5 +1,7 @@
 #include "agent/launcher/config/directive.h"
 
+#include <algorithm>
+
 #include "agent/launcher/config/catalogue.h"
 #include "agent/launcher/config/syntax.h"
 #include "common/base/format.h"
@@ -42,6 +44,11 @@ Directives parseDirectives(std::string_view text, std::string_view fileName) {
     directives.push_back(Directive::fromLine(line, sprint("{}:{}", fileName, number)));
   }
   return directives;
+}
+
+bool sameLines(const Directives& a, const Directives& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const auto& x, const auto& y) { return x.sameAs(y); });
 }
 
 std::string fileText(const Directives& directives) {

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/format.h"
+
 namespace baton::config {
 
 // One line of config.
@@ -12,6 +14,9 @@ struct Directive {
   std::vector<std::string> arguments;  // Empty if the line's quotes are unbalanced.
   std::string line;                    // What the binary is given. It holds no newline.
   std::string source;                  // "FILE:LINE", or where else it came from.
+
+  std::string mend;   // How it differs from what the user wrote; empty if it does not.
+  std::string doubt;  // Why its meaning is not certain; empty if it is.
 
   static Directive fromLine(std::string_view line, std::string source);
   static Directive fromWords(const std::vector<std::string>& words, std::string source);
@@ -22,6 +27,8 @@ struct Directive {
 
   // The arguments of a directive that takes a list, which may also come as one quoted string.
   [[nodiscard]] std::vector<std::string> list() const;
+
+  void noteMend(std::string_view how) { mend += sprint("{}{}", mend.empty() ? "" : "; ", how); }
 
   [[nodiscard]] bool sameAs(const Directive& other) const {
     return name == other.name && arguments == other.arguments;
@@ -34,5 +41,7 @@ using Directives = std::vector<Directive>;
 Directives parseDirectives(std::string_view text, std::string_view fileName);
 
 std::string fileText(const Directives& directives);
+
+bool sameLines(const Directives& a, const Directives& b);
 
 }  // namespace baton::config

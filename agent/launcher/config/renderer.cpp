@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/launcher/config/catalogue.h"
+#include "agent/launcher/config/mending.h"
 #include "agent/launcher/config/redaction.h"
 #include "common/base/text.h"
 
@@ -36,14 +37,20 @@ class Referee {
     if (line.source == kAddedByBaton) return {};
     if (!isKnown(line.name)) {
       if (const auto meant = nearestName(line.name)) {
-        const Cause cause =
-            because(Reason::NearMiss, "unknown directive; did you mean {}?", *meant);
+        Cause cause = because(Reason::NearMiss, "unknown directive; did you mean {}?", *meant);
+        if (!line.doubt.empty()) cause.message = line.doubt;
         Directive intended = line;
         intended.name = *meant;
         return withFallback({line, Fate::Withheld, cause}, intended);
       }
     }
     if (isUnknownName(line, objection)) return {{line, Fate::Withheld, explainUnknown(line.name)}};
+    if (!line.doubt.empty())
+      return withFallback({line, Fate::Rejected, Cause{Reason::BadValue, line.doubt}}, line);
+    if (auto plain =
+            isKnown(line.name) || isSecret(line.name) ? std::nullopt : withPlainValues(line)) {
+      return {{std::move(*plain)}};
+    }
     if (auto parts = withoutNewerWords(line); !parts.empty()) return parts;
     const Cause cause{Reason::BadValue, shownObjection(line, objection.message)};
     return withFallback({line, Fate::Rejected, cause}, line);
@@ -110,12 +117,11 @@ class Referee {
 
 std::vector<Entry> propose(const Directives& wanted, Version version) {
   std::vector<Entry> entries;
-  bool setsShutdown = false;
+
   const bool loadsModule = std::any_of(wanted.begin(), wanted.end(), [](const Directive& line) {
     return line.name == "loadmodule";
   });
   for (const auto& directive : wanted) {
-    setsShutdown = setsShutdown || directive.name == "shutdown-on-sigterm";
     if (directive.name == "daemonize" && lowercase(join(directive.arguments, " ")) == "yes") {
       entries.push_back({directive, Fate::Withheld,
                          Cause{Reason::Supervised, "the launcher keeps the server as its child"}});
@@ -128,11 +134,39 @@ std::vector<Entry> propose(const Directives& wanted, Version version) {
       entries.push_back({directive});
     }
   }
-  if (!setsShutdown && version >= Version{9, 0}) {
+  if (version >= Version{9, 0}) {
     entries.push_back(
         {Directive::fromWords({"shutdown-on-sigterm", "failover"}, std::string(kAddedByBaton))});
   }
   return entries;
+}
+
+// What Baton adds stands only where the user has no line that does.
+void yieldToUser(std::vector<Entry>& entries) {
+  if (entries.empty() || entries.back().directive.source != kAddedByBaton) return;
+  const auto sets = [&](const Entry& entry) {
+    return entry.fate == Fate::Kept && entry.directive.name == entries.back().directive.name;
+  };
+  if (std::any_of(entries.begin(), entries.end() - 1, sets)) entries.pop_back();
+}
+
+// The server would take some of these lines, in a sense that may not be their author's.
+std::optional<Objection> firstDoubt(const Directives& lines) {
+  const auto found = std::find_if(lines.begin(), lines.end(),
+                                  [](const auto& line) { return !line.doubt.empty(); });
+  if (found == lines.end()) return std::nullopt;
+  return Objection{static_cast<std::size_t>(found - lines.begin()), found->doubt};
+}
+
+// Saves a run of the binary for each other line with a name that it does not know.
+void withholdNamesakes(std::vector<Entry>& entries, const Entry& ruled) {
+  const bool unknown = ruled.cause && ruled.cause->reason == Reason::UnknownDirective;
+  for (auto& entry : entries) {
+    if (!unknown || entry.fate != Fate::Kept || entry.directive.name != ruled.directive.name)
+      continue;
+    entry.fate = ruled.fate;
+    entry.cause = ruled.cause;
+  }
 }
 
 std::vector<Entry>::iterator nthKept(std::vector<Entry>& entries, std::size_t index) {
@@ -159,8 +193,7 @@ std::optional<Cause> Rendering::refusal() const {
 
 std::optional<Cause> Rendering::fault() const {
   for (const auto& entry : entries) {
-    const bool nearMiss = entry.cause && entry.cause->reason == Reason::NearMiss;
-    if (entry.fate == Fate::Rejected || nearMiss) return located(entry, Reason::ConfigRejected);
+    if (entry.isMistake()) return located(entry, Reason::ConfigRejected);
   }
   return std::nullopt;
 }
@@ -170,16 +203,22 @@ Result<Rendering> render(const Directives& wanted, Version version,
   Rendering rendering{propose(wanted, version)};
   auto& entries = rendering.entries;
   for (int objections = 0; objections <= kMaxObjections; ++objections) {
-    const auto verdict = judge(rendering.kept());
+    const Directives lines = rendering.kept();
+    const auto doubt = firstDoubt(lines);
+    const auto verdict = doubt ? Result(doubt) : judge(lines);
     if (!verdict) return verdict.error();
     const auto& objection = *verdict;
-    if (!objection) return rendering;
+    if (!objection) {
+      yieldToUser(entries);
+      return rendering;
+    }
     const auto at = nthKept(entries, objection->index);
     if (at == entries.end()) {
       return because(Reason::NotValkey, "the server objects to a line that it was not given");
     }
     const auto ruling = Referee(entries, version, lastAccepted).rule(at->directive, *objection);
     entries.insert(entries.erase(at), ruling.begin(), ruling.end());
+    if (!ruling.empty()) withholdNamesakes(entries, ruling.front());
   }
   return because(Reason::TooLarge, "the server objects to more than {} lines; is this its config?",
                  kMaxObjections);

@@ -30,6 +30,11 @@ struct Entry {
   Directive directive;
   Fate fate = Fate::Kept;
   std::optional<Cause> cause;  // For every fate but Kept.
+
+  // As opposed to a line for another version.
+  [[nodiscard]] bool isMistake() const {
+    return fate == Fate::Rejected || (cause && cause->reason == Reason::NearMiss);
+  }
 };
 
 struct Rendering {
@@ -40,7 +45,7 @@ struct Rendering {
   // Why no server may start on this.
   [[nodiscard]] std::optional<Cause> refusal() const;
 
-  // The first rejected line or near miss: a mistake, as opposed to a line for another version.
+  // The first mistake.
   [[nodiscard]] std::optional<Cause> fault() const;
 };
 

@@ -144,6 +144,33 @@ std::string Settings::aofFolder() const {
   return path("appenddirname", "appendonlydir");
 }
 
+std::map<std::string, std::string> Settings::credentialFiles() const {
+  const bool tls = port("tls-port") != 0 || enabled("tls-cluster") || enabled("tls-replication");
+  std::map<std::string, std::string> files;
+  for (const auto& [name, directive] : effective_) {
+    const bool wanted =
+        name == "aclfile" || (tls && name.starts_with("tls-") && name.ends_with("-file"));
+    if (wanted && !value(name).empty()) files[name] = path(name);
+  }
+  return files;
+}
+
+std::vector<std::string> Settings::moduleFiles() const {
+  std::vector<std::string> files;
+  for (const auto& [subject, directive] : effective_) {
+    if (directive.name == "loadmodule" && !directive.arguments.empty())
+      files.push_back(path(subject));
+  }
+  return files;
+}
+
+bool Settings::sameAs(const Settings& other) const {
+  return folder_ == other.folder_ &&
+         std::equal(effective_.begin(), effective_.end(), other.effective_.begin(),
+                    other.effective_.end(),
+                    [](const auto& a, const auto& b) { return a.second.sameAs(b.second); });
+}
+
 bool Settings::snapshotsOnStop() const {
   const auto onSigterm = list("shutdown-on-sigterm");
   if (isAmong("nosave", onSigterm)) return false;
@@ -164,11 +191,18 @@ bool Settings::dataOutlivesRestartInto(const Settings& next) const {
   return aofFolder() == next.aofFolder() && aofName(*this) == aofName(next);
 }
 
-std::string Settings::revision(const std::string& binaryIdentity, Version version) const {
+std::string Settings::revision(const std::string& binaryIdentity, const Abilities& abilities,
+                               const std::set<std::string>& learnt) const {
+  const bool clustered = enabled("cluster-enabled");
   Fingerprint fingerprint;
   fingerprint.add(binaryIdentity);
   for (const auto& [subject, directive] : effective_) {
-    if (!needsRestart(directive.name, version)) continue;
+    if (!abilities.needsRestart(directive.name, clustered) && !learnt.contains(directive.name))
+      continue;
+    const auto preset = abilities.defaults.find(directive.name);
+    if (preset != abilities.defaults.end() &&
+        preset->second == normalised(directive, join(directive.arguments, " ")))
+      continue;
     fingerprint.add(subject);
     if (directive.name == "dir") {
       fingerprint.add(tidy(folder_));

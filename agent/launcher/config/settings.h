@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "agent/launcher/config/abilities.h"
 #include "agent/launcher/config/directive.h"
 #include "agent/link/messages.h"
 
@@ -31,12 +33,25 @@ class Settings {
   [[nodiscard]] std::string rdbPath() const;
   [[nodiscard]] std::string aofFolder() const;
 
+  // The ACL file and the TLS files in use, by the directives that name them.
+  [[nodiscard]] std::map<std::string, std::string> credentialFiles() const;
+  [[nodiscard]] std::vector<std::string> moduleFiles() const;
+
+  // At its start the server builds the default user anew from either of these.
+  [[nodiscard]] bool ignoresRequirepass() const {
+    return !value("aclfile").empty() || effective_.contains("user default");
+  }
+
+  [[nodiscard]] bool sameAs(const Settings& other) const;
+
   // Whether SIGTERM leaves all data on disk, and whether a server on `next` then loads it.
   [[nodiscard]] bool savesOnStop() const;
   [[nodiscard]] bool dataOutlivesRestartInto(const Settings& next) const;
 
-  // The process part of a revision. Spelling, order and live-settable values do not change it.
-  [[nodiscard]] std::string revision(const std::string& binaryIdentity, Version version) const;
+  // The process part of a revision. Spelling, order and live-settable values do not change it,
+  // nor does a line that gives the default. `learnt` names directives that need a restart as well.
+  [[nodiscard]] std::string revision(const std::string& binaryIdentity, const Abilities& abilities,
+                                     const std::set<std::string>& learnt) const;
 
   // Lines that, added at the end, make the server a witness: on the cluster bus as itself, but with
   // its client ports moved to the spare ones, and with no data to load, sync or save.

@@ -2,11 +2,15 @@
 
 #include <glob.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <span>
 
+#include "agent/launcher/config/encoding.h"
+#include "agent/launcher/config/mending.h"
 #include "agent/launcher/config/syntax.h"
 #include "common/base/files.h"
+#include "common/base/fingerprint.h"
 #include "common/base/text.h"
 
 namespace baton::config {
@@ -39,21 +43,25 @@ class Flattener {
       return because(Reason::TooLarge, "with {} the config is over {} bytes or {} files", path,
                      kMaxConfigBytes, kMaxConfigFiles);
     }
-    if (text->find('\0') != std::string::npos) {
-      return because(Reason::FileUnreadable, "{} holds NUL bytes; save it as UTF-8 text", path);
-    }
+    const auto decoded = decodeText(*text);
+    if (!decoded) return because(decoded.error().reason, "{} {}", path, decoded.error().message);
     std::error_code ignored;
     const std::string identity = std::filesystem::weakly_canonical(path, ignored);
     const bool loops = isAmong(identity, open_);
     open_.push_back(identity);
     if (loops) return because(Reason::IncludeLoop, "the includes loop: {}", join(open_, " -> "));
-    auto added = add(parseDirectives(*text, path));
+    const std::size_t first = flat_.size();
+    auto added = add(parseDirectives(decoded->text, path));
+    if (!decoded->mend.empty() && flat_.size() > first) flat_[first].noteMend(decoded->mend);
     open_.pop_back();
     return added;
   }
 
   Status add(const Directives& directives) {
-    for (const auto& directive : directives) {
+    for (const auto& written : directives) {
+      const auto line = mended(written);
+      if (!line) continue;
+      const Directive& directive = *line;
       const bool hasPath = directive.arguments.size() == 1;
       if (directive.name == "include" && hasPath) {
         if (auto added = include(directive); !added) return added;
@@ -98,13 +106,34 @@ class Flattener {
 }  // namespace
 
 void Inputs::add(const std::string& path) {
-  stamps_.emplace(path, inspectFile(path).value_or(FileInfo{}).stamp);
+  const auto info = inspectFile(path);
+  files_.emplace(path, info ? Sighting{info->stamp, info->size} : Sighting());
 }
 
 Inputs Inputs::current() const {
   Inputs now;
-  for (const auto& [path, stamp] : stamps_) now.add(path);
+  for (const auto& [path, sighting] : files_) now.add(path);
   return now;
+}
+
+std::vector<std::string> Inputs::paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(files_.size());
+  for (const auto& [path, sighting] : files_) paths.push_back(path);
+  return paths;
+}
+
+std::string Inputs::digest() const {
+  Fingerprint digest;
+  for (const auto& [path, sighting] : files_) digest.add(path).add(sighting.stamp);
+  return digest.hex();
+}
+
+bool Inputs::emptiedSince(const Inputs& older) const {
+  return std::any_of(files_.begin(), files_.end(), [&](const auto& file) {
+    const auto then = older.files_.find(file.first);
+    return file.second.size == 0 && then != older.files_.end() && then->second.size > 0;
+  });
 }
 
 Result<Directives> parseArguments(const std::vector<std::string>& arguments) {

@@ -21,17 +21,30 @@ class Inputs {
   // The same files as they are now.
   [[nodiscard]] Inputs current() const;
 
+  [[nodiscard]] std::vector<std::string> paths() const;
+  [[nodiscard]] std::string digest() const;
+
+  // Whether a file is empty now that had something in it then.
+  [[nodiscard]] bool emptiedSince(const Inputs& older) const;
+
   bool operator==(const Inputs&) const = default;
 
  private:
-  std::map<std::string, std::string> stamps_;
+  struct Sighting {
+    std::string stamp;
+    std::int64_t size = -1;  // If there was no such file.
+
+    bool operator==(const Sighting&) const = default;
+  };
+
+  std::map<std::string, Sighting> files_;
 };
 
 // `--name value ...` arguments, grouped as the server groups them.
 Result<Directives> parseArguments(const std::vector<std::string>& arguments);
 
-// The file (if one is named) and then the arguments, with every include replaced by its content.
-// Adds what it reads or looks for to `inputs`, also when it fails.
+// The file (if one is named) and then the arguments, mended, with every include replaced by its
+// content. Adds what it reads or looks for to `inputs`, also when it fails.
 Result<Directives> readSources(const std::string& file, const Directives& arguments,
                                Inputs& inputs);
 

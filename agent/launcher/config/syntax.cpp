@@ -64,21 +64,32 @@ std::string quoteWord(const std::string& word) {
 
 }  // namespace
 
-std::optional<std::vector<std::string>> splitWords(std::string_view line) {
-  std::vector<std::string> words;
-  while (true) {
-    line.remove_prefix(std::min(line.find_first_not_of(kBlanks), line.size()));
-    if (line.empty()) return words;
-    std::string& word = words.emplace_back();
-    while (!line.empty() && !isAmong(line.front(), kWordEnds)) {
-      const char c = take(line);
-      if (c != '"' && c != '\'') {
-        word += c;
-      } else if (!takeQuoted(line, c, word)) {
-        return std::nullopt;
-      }
+bool skipBlanks(std::string_view& rest) {
+  rest.remove_prefix(std::min(rest.find_first_not_of(kBlanks), rest.size()));
+  return !rest.empty();
+}
+
+std::optional<std::string> takeWord(std::string_view& rest) {
+  std::string word;
+  while (!rest.empty() && !isAmong(rest.front(), kWordEnds)) {
+    const char c = take(rest);
+    if (c != '"' && c != '\'') {
+      word += c;
+    } else if (!takeQuoted(rest, c, word)) {
+      return std::nullopt;
     }
   }
+  return word;
+}
+
+std::optional<std::vector<std::string>> splitWords(std::string_view line) {
+  std::vector<std::string> words;
+  while (skipBlanks(line)) {
+    auto word = takeWord(line);
+    if (!word) return std::nullopt;
+    words.push_back(std::move(*word));
+  }
+  return words;
 }
 
 std::string joinWords(const std::vector<std::string>& words) {

@@ -12,6 +12,10 @@ namespace baton::config {
 // versions take; the binary is asked either way.
 std::optional<std::vector<std::string>> splitWords(std::string_view line);
 
+// The steps of that. The first says whether a word follows, and the second needs one to.
+bool skipBlanks(std::string_view& rest);
+std::optional<std::string> takeWord(std::string_view& rest);
+
 // One line that splits back into exactly these words.
 std::string joinWords(const std::vector<std::string>& words);
 

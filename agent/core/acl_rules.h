@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/result.h"
+#include "common/valkey/access.h"
+
+// As much of the ACL language as it takes to see that a change would shut the agent out.
+namespace baton {
+
+using AclRules = std::vector<std::string>;
+
+// The rules on a user's line of an ACL file; nothing if it has no line.
+std::optional<AclRules> rulesIn(std::string_view aclFile, std::string_view user);
+
+// AgentLockout if, with these rules or with no such user, the agent could not log in, watch the
+// server, or run `remedy` ("acl|load" or "acl|setuser") to take the change back.
+std::optional<Cause> lockout(const std::optional<AclRules>& rules, const Access& login,
+                             std::string_view remedy);
+
+// The first complaint in the reply to ACL LOAD, as "FILE:LINE: cause". It quotes no rule, because a
+// password with a slip in it is a bad rule.
+std::string aclObjection(std::string_view reply, const std::string& path);
+
+inline std::string userOf(const Access& login) {
+  return login.user.empty() ? "default" : login.user;
+}
+
+}  // namespace baton

@@ -1,0 +1,100 @@
+#include "agent/io/live_keeper.h"
+
+#include <utility>
+
+#include "agent/core/live_batch.h"
+#include "common/base/fingerprint.h"
+#include "common/base/log.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kReplyTimeout = 5s;
+constexpr Duration kRetryInterval = 900ms;
+constexpr Duration kReadInterval = 2s;
+
+std::string markOf(const std::string& value) {
+  return Fingerprint().add(value).hex();
+}
+
+// The server changes these itself, at a failover.
+bool followsRole(const std::string& name) {
+  return name == "replicaof" || name == "slaveof";
+}
+
+}  // namespace
+
+void LiveKeeper::tend(Prober& server, const Task& done) {
+  if (!launcher_.isIn(LauncherState::Phase::Running)) return done();
+  const auto state = launcher_.state();
+  if (std::exchange(incarnation_, state->incarnation) != state->incarnation) {
+    drift_.reset();
+    triedWork_ = 0;
+    readAt_ = {};
+  }
+  const Instant now = monotonicNow();
+  if (state->live && (state->live->id != triedWork_ || now >= retryAt_)) {
+    triedWork_ = state->live->id;
+    retryAt_ = now + kRetryInterval;
+    // The work must know what was changed by hand a moment ago.
+    return readValues(server, [=, this, &server] { apply(server, *state->live, done); });
+  }
+  if (now >= readAt_) return readValues(server, done);
+  done();
+}
+
+void LiveKeeper::apply(Prober& server, const LiveWork& work, const Task& done) {
+  const auto login = login_.over(work.endpoint.access);
+  const LiveBatch batch(work, login ? *login : server.connection().access(), memory_->originals,
+                        drift_.value_or(Drift()));
+  server.connection().send(batch.commands(), kReplyTimeout,
+                           [=, this, &server](const Result<std::vector<Reply>>& replies) {
+                             if (!replies) return done();
+                             record(work, batch.interpret(*replies), batch.originals());
+                             readValues(server, done);
+                           });
+}
+
+void LiveKeeper::record(const LiveWork& work, const LiveResult& result, ConfigValues originals) {
+  Memory memory = *memory_;
+  memory.originals = std::move(originals);
+  for (const auto& change : work.changes) {
+    const auto outcome = result.outcomes.find(change.subject);
+    if (outcome == result.outcomes.end() || !outcome->second.readBack) continue;
+    memory.baseline[change.words[0].bytes] = markOf(outcome->second.readBack->bytes);
+  }
+  if (const auto stored = memory_.store(memory); !stored) log::warning("{}", stored.error().text());
+  launcher_.tell(
+      {.verb = AgentMessage::Verb::Applied, .incarnation = incarnation_, .live = result});
+}
+
+void LiveKeeper::readValues(Prober& server, const Task& done) {
+  readAt_ = monotonicNow() + kReadInterval;
+  server.connection().send({{"CONFIG", "GET", "*"}}, kReplyTimeout,
+                           [=, this](const Result<std::vector<Reply>>& replies) {
+                             if (replies) values_ = valuesIn(replies->front());
+                             // Every refusal is an entry in the server's ACL LOG.
+                             if (replies && values_.empty())
+                               readAt_ = monotonicNow() + 30 * kReadInterval;
+                             if (replies && !values_.empty()) compare();
+                             done();
+                           });
+}
+
+void LiveKeeper::compare() {
+  Memory memory = *memory_;
+  for (const auto& [name, original] : memory.originals) values_[name] = original;
+  Drift drift;
+  for (const auto& [name, value] : values_) {
+    // An override also shows under the setting's old name, which the launcher leaves out.
+    const std::string mark = markOf(value);
+    if (!followsRole(name) && memory.baseline.emplace(name, mark).first->second != mark)
+      drift[name] = {value};
+  }
+  if (const auto stored = memory_.store(memory); !stored) log::warning("{}", stored.error().text());
+  if (std::exchange(drift_, drift) == drift) return;
+  launcher_.tell(
+      {.verb = AgentMessage::Verb::Drifted, .incarnation = incarnation_, .drift = drift});
+}
+
+}  // namespace baton

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/io/launcher_link.h"
+#include "agent/io/memory.h"
+#include "agent/io/prober.h"
+#include "common/valkey/login_flags.h"
+
+namespace baton {
+
+// Does the launcher's live work on the server, and tells the launcher what others have changed.
+class LiveKeeper {
+ public:
+  LiveKeeper(LauncherLink& launcher, const LoginFlags& login, MemoryFile& memory)
+      : launcher_(launcher), login_(login), memory_(memory) {}
+
+  // Does whatever is due. Calls `done` unless the prober is destroyed first.
+  void tend(Prober& server, const Task& done);
+
+  // The server's settings as they were last read; empty if they cannot be.
+  [[nodiscard]] const ConfigValues& values() const { return values_; }
+
+ private:
+  void apply(Prober& server, const LiveWork& work, const Task& done);
+  void record(const LiveWork& work, const LiveResult& result, ConfigValues originals);
+  void readValues(Prober& server, const Task& done);
+  void compare();
+
+  LauncherLink& launcher_;
+  const LoginFlags& login_;
+  MemoryFile& memory_;
+  std::string incarnation_;
+  std::int64_t triedWork_ = 0;
+  Instant retryAt_;
+  Instant readAt_;
+  ConfigValues values_;
+  std::optional<Drift> drift_;  // As the launcher was last told.
+};
+
+}  // namespace baton

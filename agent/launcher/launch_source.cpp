@@ -1,0 +1,203 @@
+#include "agent/launcher/launch_source.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "agent/launcher/config/redaction.h"
+#include "agent/launcher/survey.h"
+#include "common/base/fingerprint.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+namespace baton {
+namespace {
+
+using config::Directive;
+using config::Directives;
+
+// A script may empty a file, close it, and only then append to it.
+constexpr Duration kEmptiedPatience = 10s;
+
+std::string markOf(const Directive& line) {
+  Fingerprint mark;
+  mark.add(line.name);
+  for (const auto& word : line.arguments) mark.add(word);
+  return mark.hex();
+}
+
+std::map<std::string, Launch::File> readFiles(const config::Settings& settings,
+                                              config::Inputs& inputs) {
+  std::map<std::string, Launch::File> files;
+  for (const auto& [name, path] : settings.credentialFiles()) {
+    inputs.add(path);
+    const auto info = inspectFile(path);
+    const auto content = readFile(path, config::kMaxConfigBytes);
+    files[name] = {path, content ? std::optional(Secret{*content}) : std::nullopt,
+                   info ? info->modified : WallTime()};
+  }
+  return files;
+}
+
+}  // namespace
+
+LaunchSource::LaunchSource(ServerCommand command, RunDir* runDir, std::string surveyFolder)
+    : command_(std::move(command)), runDir_(runDir), surveyFolder_(std::move(surveyFolder)) {
+  if (runDir_ != nullptr) vetoes_ = runDir_->vetoes();
+}
+
+Result<ServerBinary> LaunchSource::identifyBinary() {
+  auto binary = ServerBinary::identify(command_.server, binary_);
+  if (!binary) return binary;
+  if (!surveyFolder_.empty() && (!binary_ || binary_->identity != binary->identity)) {
+    const auto abilities = survey(*binary, surveyFolder_);
+    if (abilities) {
+      binary->abilities = *abilities;
+    } else {
+      log::warning("Valkey {} did not say which of its settings need a restart: {}",
+                   binary->version.text(), abilities.error().text());
+    }
+  } else if (binary_) {
+    binary->abilities = binary_->abilities;
+  }
+  binary_ = *binary;
+  return binary;
+}
+
+Result<Directives> LaunchSource::readWanted() {
+  prepared_ = {};
+  prepared_.add(command_.server);
+  auto wanted = readSources(command_.file, command_.arguments, prepared_);
+  if (wanted) {
+    // Also of lines that end up rejected, because the file that they lack may yet arrive.
+    const config::Settings settings(*wanted);
+    for (const auto& [name, path] : settings.credentialFiles()) prepared_.add(path);
+    for (const auto& path : settings.moduleFiles()) prepared_.add(path);
+  }
+  if (const std::string inputs = prepared_.digest(); inputs != vetoes_.inputs) {
+    vetoes_ = {.inputs = inputs};
+    retreat_ = Retreat::None;
+  }
+  return wanted;
+}
+
+// The last accepted config holds the arguments of its day; today's come after it, and win.
+Directives LaunchSource::standIn() const {
+  Directives lines = *accepted_;
+  for (const auto& argument : command_.arguments) {
+    std::erase_if(lines, [&](const Directive& old) { return old.sameAs(argument); });
+    if (argument.name != "include") lines.push_back(argument);
+  }
+  if (retreat_ != Retreat::AcceptedFiles) return lines;
+  for (const auto& [name, path] : config::Settings(lines).credentialFiles()) {
+    if (const auto copy = runDir_->copyThatDiffers(name, path)) {
+      lines.push_back(Directive::fromWords({name, *copy}, *copy));
+    }
+  }
+  return lines;
+}
+
+std::optional<config::Objection> LaunchSource::vetoIn(const Directives& lines) const {
+  for (std::size_t i = 0; i < lines.size() && !vetoes_.lines.empty(); ++i) {
+    const auto veto = vetoes_.lines.find(markOf(lines[i]));
+    if (veto != vetoes_.lines.end()) return config::Objection{i, veto->second};
+  }
+  return std::nullopt;
+}
+
+Result<Launch> LaunchSource::prepare() {
+  if (runDir_ != nullptr) accepted_ = runDir_->lastAccepted();
+  auto wanted = readWanted();
+  if (runDir_ != nullptr) writes_.follow(prepared_);
+  auto binary = identifyBinary();
+  if (!binary) return binary.error();
+  if (!wanted && !accepted_) return wanted.error();
+
+  Launch launch{.binary = std::move(*binary), .inputs = vetoes_.inputs};
+  if (!wanted) launch.standsInFor = wanted.error();
+  if (retreat_ != Retreat::None) launch.standsInFor = Cause{Reason::StartFailed, retreatCause_};
+  if (launch.standsInFor) wanted = standIn();
+  const auto judge = [&](const Directives& lines) -> Result<std::optional<config::Objection>> {
+    if (auto veto = vetoIn(lines)) return veto;
+    return launch.binary.judge(lines);
+  };
+  auto rendering = render(*wanted, launch.binary.version, accepted_, judge);
+  if (!rendering) return rendering.error();
+  launch.rendering = std::move(*rendering);
+  launch.settings = config::Settings(launch.rendering.kept());
+  launch.files = readFiles(launch.settings, prepared_);
+  return launch;
+}
+
+bool LaunchSource::beingWritten(const config::Inputs& inputs) {
+  const Instant now = monotonicNow();
+  return writes_.anyOpen(inputs, now) ||
+         (inputs.emptiedSince(whole_) && now - lastSeenSince_ < kEmptiedPatience);
+}
+
+bool LaunchSource::changed() {
+  const config::Inputs before = std::exchange(lastSeen_, prepared_.current());
+  if (lastSeen_ != before) lastSeenSince_ = monotonicNow();
+  return !beingWritten(lastSeen_) && lastSeen_ == before && (torn_ || lastSeen_ != prepared_);
+}
+
+bool LaunchSource::torn() {
+  if (prepared_ != lastSeen_) lastSeenSince_ = monotonicNow();
+  torn_ = beingWritten(prepared_) || prepared_.current() != prepared_;
+  if (!torn_) whole_ = prepared_;
+  return torn_;
+}
+
+void LaunchSource::veto(const Directives& lines, const std::string& objection) {
+  for (const auto& line : lines) vetoes_.lines[markOf(line)] = objection;
+  runDir_->store(vetoes_);
+}
+
+std::string LaunchSource::noveltiesIn(const Launch& launch) const {
+  constexpr std::size_t kMostNamed = 5;
+  std::set<std::string> old;
+  for (const auto& line : *accepted_) old.insert(markOf(line));
+  std::vector<std::string> novelties;
+  for (const auto& [name, file] : launch.files) {
+    if (runDir_->copyThatDiffers(name, file.path) || !file.content) {
+      novelties.push_back(sprint("{} ({})", file.path, file.content ? "changed" : "unreadable"));
+    }
+  }
+  for (const auto& line : launch.rendering.kept()) {
+    // What a running server has taken is in the last accepted config already.
+    if (old.contains(markOf(line)) || line.source == config::kAddedByBaton) continue;
+    novelties.push_back(sprint("{} ({})", shownName(line), line.source));
+  }
+  if (novelties.size() > kMostNamed) novelties.resize(kMostNamed);
+  return novelties.empty() ? "fewer lines" : join(novelties, ", ");
+}
+
+bool LaunchSource::retreatFrom(const Launch& failed) {
+  accepted_ = runDir_->lastAccepted();
+  Directives tried = failed.rendering.kept();
+  if (!accepted_) {
+    // Only these can fail a start and yet guard neither access nor data.
+    std::erase_if(tried, [](const auto& line) {
+      return line.name != "logfile" && line.name != "locale-collate";
+    });
+    if (!tried.empty()) veto(tried, "the server exited at its start with this line");
+    return !tried.empty();
+  }
+  if (retreat_ == Retreat::None) {
+    retreatCause_ =
+        sprint("the server exited at its start with {}, and its log says why", noveltiesIn(failed));
+  }
+  const Retreat before = retreat_;
+  while (retreat_ != Retreat::AcceptedFiles) {
+    retreat_ = retreat_ == Retreat::None ? Retreat::AcceptedLines : Retreat::AcceptedFiles;
+    const auto next = prepare();
+    if (retreat_ == Retreat::None) return true;  // An input has changed meanwhile.
+    if (next && !next->settings.sameAs(failed.settings)) return true;
+  }
+  // The config is not to blame, so any later attempt begins with the user's again.
+  if (before != Retreat::None) log::error("the last accepted config does not start either");
+  retreat_ = Retreat::None;
+  return false;
+}
+
+}  // namespace baton

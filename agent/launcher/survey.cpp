@@ -1,0 +1,99 @@
+#include "agent/launcher/survey.h"
+
+#include <unistd.h>
+
+#include <memory>
+#include <vector>
+
+#include "agent/launcher/server_process.h"
+#include "common/base/text.h"
+#include "common/loop/loop.h"
+#include "common/loop/stream.h"
+#include "common/valkey/resp.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kPatience = 5s;
+constexpr Duration kRedialInterval = 2ms;
+
+// Sends the commands as soon as the server listens.
+Result<std::vector<Reply>> converse(ServerProcess& server, const Address& socket,
+                                    const std::vector<Command>& commands) {
+  Loop loop;
+  ReplyReader reader;
+  Result<std::vector<Reply>> replies;
+  std::unique_ptr<Stream> stream;
+  Timer redial(loop);
+  Timer deadline(loop);
+  const auto fail = [&](const Cause& cause) {
+    replies = cause;
+    loop.stop();
+  };
+  const auto onData = [&](std::string_view bytes) {
+    const auto more = reader.feed(bytes);
+    if (!more || !replies) return fail(more ? replies.error() : more.error());
+    replies->insert(replies->end(), more->begin(), more->end());
+    if (replies->size() >= commands.size()) loop.stop();
+  };
+  const Task dial = [&] {
+    const auto onClosed = [&](const Cause& cause) {
+      if (cause.reason == Reason::ConnectionLost || server.exitStatus()) return fail(cause);
+      redial.after(kRedialInterval, dial);
+    };
+    stream =
+        std::make_unique<Stream>(loop, socket, Stream::Events{.data = onData, .closed = onClosed});
+    std::string bytes;
+    for (const auto& command : commands) bytes += encodeCommand(command);
+    stream->write(bytes);
+  };
+  deadline.after(kPatience, [&] { fail({Reason::Unresponsive, "no reply in time"}); });
+  dial();
+  loop.run();
+  return replies;
+}
+
+Result<config::Abilities> interview(ServerProcess& server, const Address& socket) {
+  const auto all = converse(server, socket, {{"CONFIG", "GET", "*"}});
+  if (!all) return all.error();
+  const auto& pairs = all->front().elements;
+  if (pairs.empty()) return refusalOf("CONFIG GET", all->front());
+
+  // Naming a setting twice fails before anything is set, and after the check that it can be.
+  config::Abilities abilities;
+  std::vector<Command> trials;
+  for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
+    abilities.defaults[pairs[i].text] = pairs[i + 1].text;
+    trials.push_back({"CONFIG", "SET", pairs[i].text, "", pairs[i].text, ""});
+  }
+  const auto verdicts = converse(server, socket, trials);
+  if (!verdicts) return verdicts.error();
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (contains((*verdicts)[i].text, "can't set")) abilities.fixed.insert(trials[i][2]);
+  }
+  return abilities;
+}
+
+}  // namespace
+
+Result<config::Abilities> survey(const ServerBinary& binary, const std::string& folder) {
+  const Address socket{.host = folder + "/survey.sock"};
+  const auto pid = spawnInOwnGroup(
+      binary.path, {binary.name, "--port", "0", "--unixsocket", socket.host, "--dir", folder,
+                    "--dbfilename", "baton-survey.rdb", "--logfile", "/dev/null"});
+  if (!pid) return pid.error();
+  ServerProcess server(*pid);
+  auto abilities = interview(server, socket);
+  unlink(socket.host.c_str());
+  if (!abilities) return abilities;
+
+  // The arguments above hide these.
+  abilities->defaults["port"] = "6379";
+  abilities->defaults["dbfilename"] = "dump.rdb";
+  abilities->defaults["unixsocket"] = "";
+  abilities->defaults["logfile"] = "";
+  abilities->defaults.erase("dir");
+  return abilities;
+}
+
+}  // namespace baton

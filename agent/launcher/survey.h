@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "agent/launcher/config/abilities.h"
+#include "agent/launcher/server_binary.h"
+
+namespace baton {
+
+// Runs the binary for a moment, with no data and no port but a unix socket in `folder`, and asks it
+// for its defaults and for what it can change while it runs. Blocks.
+Result<config::Abilities> survey(const ServerBinary& binary, const std::string& folder);
+
+}  // namespace baton

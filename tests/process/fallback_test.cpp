@@ -1,0 +1,72 @@
+// Faults that the binary's check of a file does not find.
+
+#include <csignal>
+
+#include "tests/support/cluster.h"
+#include "tests/support/config_page.h"
+#include "tests/support/load.h"
+
+namespace baton::test {
+namespace {
+
+TEST_CASE("a fault that shows only at the start falls back to the last accepted config",
+          "[fallback]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "hz 20");
+  node.serve();
+  node.call({"SET", "key", "value"});
+  const std::string line = GENERATE_REF(
+      sprint("tls-port {}\ntls-cert-file /no/such.crt\ntls-key-file /no/such.key", sandbox.port()),
+      "aclfile " + sandbox.write("users.acl", "user app on nonsense\n"),
+      std::string("loadmodule /no/such.so"), std::string("bind 192.0.2.1"));
+  CAPTURE(line);
+  REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  node.configure("hz 30\n" + line);
+  node.startLauncher();
+
+  awaitSetting(node, "hz", "20");
+  REQUIRE(node.keys() == 1);
+  eventually("the fault is reported", [&] { return configOf(node).fault.has_value(); });
+  REQUIRE_MENTIONS(configOf(node).fault.value_or(Cause()).text(), "using the last accepted config");
+  node.configure("hz 40");
+  awaitSetting(node, "hz", "40");
+  REQUIRE_FALSE(configOf(node).fault);
+}
+
+TEST_CASE("an ACL file that has been broken gives way to its accepted copy", "[fallback]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "aclfile " + sandbox.write("users.acl", "user app on >s3cret +ping\n"));
+  node.serve();
+  sandbox.write("users.acl", "user app on >s3cret +no-such-command\n");
+  node.restartLauncher();
+  REQUIRE(ask(node.address, {"app", {"s3cret"}}, {"PING"})->text == "PONG");
+  REQUIRE_MENTIONS(node.launcherLog(), "users.acl (changed)");
+}
+
+TEST_CASE("with nothing to fall back to, such a fault is the server's own exit", "[fallback]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "aclfile /no/such.acl");
+  node.startLauncher();
+  REQUIRE(node.launcher->wait() == 1);
+  REQUIRE(sandbox.read("node/run/accepted.conf").empty());
+}
+
+TEST_CASE("a module that does not load stops the roll at one node, which serves", "[fallback]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1});
+  for (const auto& node : cluster.nodes) awaitAccepted(sandbox, node);
+  Load load(sandbox, cluster[0].address);
+  const std::string good = sandbox.read("valkey.conf");
+  cluster.addConfig("loadmodule /no/such.so");
+  cluster.awaitPhase(Phase::Stalled, Reason::ConfigRejected);
+  REQUIRE_MENTIONS(cluster.status().why.message, "loadmodule");
+  eventually("the node is back", [&] { return cluster[1].isSyncedReplica(); });
+
+  sandbox.write("valkey.conf", good);
+  cluster.awaitWhole();
+  load.requireClean();
+  REQUIRE(cluster.grants() == Words{"node-1"});
+}
+
+}  // namespace
+}  // namespace baton::test
