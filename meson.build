@@ -55,4 +55,9 @@ coordinator = executable(
 )
 cli = executable('baton', cli_sources, dependencies: network, install: true)
 
+foreach name : ['kubectl-baton', 'kubectl_complete-baton']
+  install_symlink(name, pointing_to: 'baton', install_dir: get_option('bindir'))
+endforeach
+
+subdir('systemd')
 subdir('tests')

@@ -78,13 +78,15 @@ void Agent::reconcileSoon() {
 
 void Agent::reconcile() {
   guardian_.update(instructions_.lineage, coordinatorFault_.has_value());
-  departure_.update(instructions_.clearance, terminating_);
+  departure_.update(instructions_, terminating_);
+  passOnAnnouncement();
   orders_.update(departure_.leaving() ? std::vector<Order>() : instructions_.orders);
 
   if (const auto& state = launcher_.state()) {
     server_.setNote({.behind = state->workload.revisions.behind() || instructions_.behind,
                      .stopping = departure_.leaving(),
-                     .emptied = state->startedEmpty});
+                     .emptied = state->startedEmpty,
+                     .leaving = instructions_.hostLeaving});
     if (server_.vitals().started &&
         std::exchange(serving_, state->incarnation) != state->incarnation) {
       launcher_.request(AgentMessage::Verb::Serving);
@@ -92,6 +94,16 @@ void Agent::reconcile() {
   }
   publish();
   if (departure_.mayExit() && !guardian_.promoting()) loop_.stop();
+}
+
+void Agent::passOnAnnouncement() {
+  if (!instructions_.announce || !launcher_.connected()) return;
+  const std::string& incarnation = launcher_.state()->incarnation;
+  const std::string mark = incarnation + ' ' + instructions_.announce->text();
+  if (std::exchange(announced_, mark) == mark) return;
+  launcher_.tell({.verb = AgentMessage::Verb::Announce,
+                  .incarnation = incarnation,
+                  .address = *instructions_.announce});
 }
 
 void Agent::publish() {
@@ -119,6 +131,8 @@ NodeState Agent::describe(const Vitals& vitals) const {
                   .released = departure_.released(),
                   .handoffFault = departure_.fault(),
                   .orderFault = orders_.fault(),
+                  .lastHandoff = departure_.record().last,
+                  .advice = server_.advice(),
                   .rollCall = server_.answeredCall()};
   if (terminating_ && !state.trouble) state.trouble = {Reason::Stopping, "the agent is stopping"};
   const auto& launcher = launcher_.state();

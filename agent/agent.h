@@ -31,6 +31,7 @@ class Agent {
   void onInstructions(Result<Instructions> reply);
   void reconcileSoon();
   void reconcile();
+  void passOnAnnouncement();
   void publish();
   [[nodiscard]] NodeState describe(const Vitals& vitals) const;
 
@@ -45,7 +46,8 @@ class Agent {
   Instructions instructions_;
   std::optional<Cause> coordinatorFault_;
   bool terminating_ = false;
-  std::string serving_;  // The incarnation that the launcher has been told is serving.
+  std::string serving_;    // The incarnation that the launcher has been told is serving.
+  std::string announced_;  // The incarnation and the address that it was last told to announce.
   std::optional<Reason> loggedTrouble_ = Reason::Unknown;
 
   Timer reconcile_;

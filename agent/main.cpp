@@ -53,6 +53,7 @@ int agentMain(int argc, char** argv) {
            "How long SIGTERM to the agent waits for a handoff")
       .add("--quiet-period", options.departure.timing.quiet,
            "After a handoff, how long no client may be redirected before the node stops");
+  flags.addLogFormat();
   coordinator.declare(flags);
   options.login.declare(flags);
   if (const auto code = flags.parse(argc, argv)) return *code;

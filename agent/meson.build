@@ -3,7 +3,6 @@ launcher_core = declare_dependency(
   link_with: static_library(
     'launcher',
     'launcher/agent_port.cpp',
-    'launcher/capture.cpp',
     'launcher/config/catalogue.cpp',
     'launcher/config/directive.cpp',
     'launcher/config/encoding.cpp',
@@ -53,6 +52,7 @@ agent_core = declare_dependency(
     'agent',
     'agent.cpp',
     'core/acl_rules.cpp',
+    'core/advice.cpp',
     'core/election.cpp',
     'core/handoff.cpp',
     'core/health.cpp',

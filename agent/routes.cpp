@@ -1,40 +1,10 @@
 #include "agent/routes.h"
 
+#include "agent/status_body.h"
 #include "common/base/metrics.h"
 
 namespace baton {
 namespace {
-
-struct StatusBody {
-  std::string cluster;
-  std::string node;
-  bool live = false;
-  bool ready = false;
-  std::optional<LauncherState::Phase> launcher;
-  std::optional<int> serverPid;
-  Role role = Role::Unknown;
-  Snapshot snapshot;
-
-  static void fields(auto& self, auto& field) {
-    const auto& state = self.snapshot.state;
-    field("cluster", self.cluster);
-    field("node", self.node);
-    field("live", self.live);
-    field("ready", self.ready);
-    field("trouble", state.trouble);
-    field("launcher", self.launcher);
-    field("serverPid", self.serverPid);
-    field("role", self.role);
-    Workload::fields(state.workload, field);
-    field("incarnation", state.incarnation);
-    field("server", state.facts);
-    field("permit", self.snapshot.clearance);
-    field("handoffFault", state.handoffFault);
-    field("orderFault", state.orderFault);
-    field("overrideFault", self.snapshot.overrideFault);
-    field("coordinatorFault", self.snapshot.coordinatorFault);
-  }
-};
 
 http::Response probe(const std::optional<Cause>& whyNot, std::string_view yes) {
   return whyNot ? http::jsonResponse(*whyNot, 503)
@@ -71,6 +41,8 @@ std::string metrics(const Snapshot& snapshot, bool live) {
   for (const auto& [outcome, count] : snapshot.handoffs.outcomes) {
     page.sample(count, {{"outcome", nameOf(outcome)}});
   }
+  page.histogram("baton_handoff_duration_seconds", "How long they took.")
+      .distribution(snapshot.handoffs.durations);
   page.gauge("baton_last_handoff_duration_seconds", "How long the last of them took.")
       .sample(std::chrono::duration<double>(snapshot.handoffs.lastDuration).count());
   return page.text();

@@ -12,6 +12,7 @@ base = declare_dependency(
     'base/text.cpp',
     'base/time.cpp',
     'json/document.cpp',
+    'loop/capture.cpp',
     'loop/loop.cpp',
     'loop/stream.cpp',
     'valkey/resp.cpp',

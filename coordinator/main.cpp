@@ -59,12 +59,15 @@ int serveHosts(const std::string& stateDir, const std::string& tokenFile,
 }
 
 int serveKubernetes(kubernetes::ServiceOptions cluster, const std::string& resources,
-                    http::ServerOptions options, Timing timing) {
+                    const std::string& nodePorts, http::ServerOptions options, Timing timing) {
   if (cluster.space.empty() || cluster.podName.empty() || cluster.injection.image.empty()) {
     return usageError("--kubernetes needs --namespace, --pod-name and --agent-image");
   }
   if (cluster.certificateLifetime < 8s)
     return usageError("--certificate-lifetime must be 8s or more");
+  const auto range = kubernetes::PortRange::parse(nodePorts);
+  if (!range) return usageError("--node-port-range must be FIRST-LAST");
+  cluster.nodePorts = *range;
   const auto parsed = json::parse(resources);
   if (!parsed || !parsed->isObject()) return usageError("--agent-resources must be a JSON object");
   cluster.injection.resources = *parsed;
@@ -83,6 +86,7 @@ int coordinatorMain(int argc, char** argv) {
   bool inCluster = false;
   kubernetes::ServiceOptions cluster;
   std::string resources = "{}";
+  std::string nodePorts = "30000-32767";
   Timing timing;
   http::ServerOptions options{
       .address = {"127.0.0.1", 7380}, .maxConnections = kMaxConnections, .keepAlive = true};
@@ -96,17 +100,22 @@ int coordinatorMain(int argc, char** argv) {
       .add("--tls-cert", options.certificateFile, "On a host: certificate to serve HTTPS with")
       .add("--tls-key", options.keyFile, "On a host: its key")
       .add("--token-file", tokenFile, "On a host: file with the bearer token that /v1/ asks for")
+      .addLogFormat()
       .addSwitch("--kubernetes", inCluster, "Run in a cluster. The chart sets this and the rest")
       .add("--namespace", cluster.space, "The coordinator's namespace")
       .add("--name", cluster.name, "Of its Service, Secret, Lease and webhook configuration")
       .add("--pod-name", cluster.podName, "Of its own pod")
+      .add("--pod-ip", cluster.podIp, "At which the other replica reaches it")
+      .add("--node-port-range", nodePorts, "As the API server has it")
+      .add("--agent-log-format", cluster.injection.logFormat, "Of the injected programs")
+      .oneOf({"text", "json"})
       .add("--agent-image", cluster.injection.image, "The image to inject")
       .add("--agent-pull-policy", cluster.injection.imagePullPolicy, "Its pull policy")
       .add("--agent-resources", resources, "Resources of the injected containers, as JSON")
       .add("--certificate-lifetime", cluster.certificateLifetime, "It is renewed half-way")
       .add("--page-size", cluster.pageSize, "How many objects to list at a time");
   if (const auto code = flags.parse(argc, argv)) return *code;
-  return inCluster ? serveKubernetes(std::move(cluster), resources, options, timing)
+  return inCluster ? serveKubernetes(std::move(cluster), resources, nodePorts, options, timing)
                    : serveHosts(stateDir, tokenFile, options, timing);
 }
 

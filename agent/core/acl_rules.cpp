@@ -35,10 +35,15 @@ bool admits(const AclRules& rules, const Secret& password) {
   return on && (anyPassword || ourPassword);
 }
 
+}  // namespace
+
 bool allows(const AclRules& rules, std::string_view command) {
-  std::vector<std::string_view> names{command, cut(command, '|').first, "@all", "@slow",
-                                      "@dangerous"};
-  if (command != "info") names.emplace_back("@admin");
+  std::vector<std::string_view> names{command, cut(command, '|').first, "@all", "@slow"};
+  const bool harmless =
+      command.starts_with("client|set") || command == "cluster|info" || command == "cluster|nodes";
+  if (command.starts_with("client|")) names.emplace_back("@connection");
+  if (!harmless) names.emplace_back("@dangerous");
+  if (!harmless && command != "info") names.emplace_back("@admin");
   bool allowed = false;
   for (const auto& rule : rules) {
     const std::string word = lowercase(rule);
@@ -52,8 +57,6 @@ bool allows(const AclRules& rules, std::string_view command) {
   }
   return allowed;
 }
-
-}  // namespace
 
 std::optional<AclRules> rulesIn(std::string_view aclFile, std::string_view user) {
   for (const auto line : split(aclFile, '\n')) {

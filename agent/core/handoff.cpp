@@ -38,11 +38,12 @@ Handoff::Handoff(Purpose purpose, Instant deadline, Version returningVersion, Ha
     : purpose_(purpose),
       deadline_(deadline),
       timing_(timing),
-      criteria_{.returningVersion = returningVersion} {}
+      criteria_{.returningVersion = returningVersion, .mustStay = purpose == Purpose::StepDown} {}
 
 void Handoff::mustStop(Instant deadline) {
   deadline_ = purpose_ == Purpose::Stop ? std::min(deadline_, deadline) : deadline;
   purpose_ = Purpose::Stop;
+  criteria_.mustStay = false;
 }
 
 Step Handoff::step(Instant now, const Views& views) {
@@ -102,7 +103,7 @@ Step Handoff::choose(Instant now, const Views& views) {
   if (!self.ownsSlots()) return leaveAsReplica(views);
   for (const auto& [id, seen] : views.peers) {
     // A stop goes ahead without knowing who else is stopping. A roll need not.
-    if (purpose_ == Purpose::Roll && seen && seen->noteRefusal)
+    if (purpose_ != Purpose::Stop && seen && seen->noteRefusal)
       return Step::finish(*seen->noteRefusal);
   }
 
@@ -113,7 +114,7 @@ Step Handoff::choose(Instant now, const Views& views) {
   if (favourite.obstacle && (ready == prospects.end() || now - stageSince_ < kFavouriteGrace)) {
     return wait(*favourite.obstacle);
   }
-  if (purpose_ == Purpose::Roll && criteria_.failedAttempts.contains(ready->contact.id)) {
+  if (purpose_ != Purpose::Stop && criteria_.failedAttempts.contains(ready->contact.id)) {
     return Step::finish(because(Reason::HandoffTimedOut, "replica {} did not win its election",
                                 ready->contact.label()));
   }
@@ -127,7 +128,7 @@ Step Handoff::leaveAsReplica(const Views& views) {
   if (primary != nullptr && primary->note.turn) {
     return wait({Reason::AwaitingTurn, "the primary may be handing off to this node"}, kPoll);
   }
-  if (purpose_ == Purpose::Roll && (primary == nullptr || primary->role != Role::Primary)) {
+  if (purpose_ != Purpose::Stop && (primary == nullptr || primary->role != Role::Primary)) {
     const Cause silence = views.silenceOf(primaryId);
     if (isLockout(silence.reason) || silence.reason == Reason::TlsFailed)
       return Step::finish(silence);

@@ -23,8 +23,8 @@ struct HandoffTiming {
 // note before it reads the other's, so at least one of them sees the other.
 class Handoff final : public Procedure {
  public:
-  // A roll can be put off, so it gives up sooner and asks for more proof.
-  enum class Purpose : std::uint8_t { Roll, Stop };
+  // All but a stop can be put off, so they give up sooner and ask for more proof.
+  enum class Purpose : std::uint8_t { Roll, StepDown, Stop };
 
   Handoff(Purpose purpose, Instant deadline, Version returningVersion, HandoffTiming timing = {});
 

@@ -19,8 +19,8 @@ std::string_view attribute(const std::vector<std::string_view>& pairs, std::stri
 
 std::vector<Command> Note::commands() const {
   const std::string flags =
-      sprint("note{}{}{}{}", behind ? ",behind" : "", stopping ? ",stopping" : "",
-             emptied ? ",emptied" : "", turn ? ",turn" : "");
+      sprint("note{}{}{}{}{}", behind ? ",behind" : "", stopping ? ",stopping" : "",
+             emptied ? ",emptied" : "", turn ? ",turn" : "", leaving ? ",leaving" : "");
   return {{"CLIENT", "SETNAME", std::string(kAgentClientName)},
           {"CLIENT", "SETINFO", "LIB-VER", flags}};
 }
@@ -36,6 +36,7 @@ Note Note::read(std::string_view clientList) {
     note.behind = note.behind || isAmong("behind", flags);
     note.stopping = note.stopping || isAmong("stopping", flags);
     note.emptied = note.emptied || isAmong("emptied", flags);
+    note.leaving = note.leaving || isAmong("leaving", flags);
     note.turn = note.turn || isAmong("turn", flags);
   }
   return note;

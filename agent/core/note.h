@@ -16,6 +16,7 @@ struct Note {
   bool stopping = false;  // Do not hand off to it.
   bool emptied = false;   // It started as a primary with no data.
   bool turn = false;      // It is handing off, or about to; see Handoff.
+  bool leaving = false;   // Its host is being removed.
 
   [[nodiscard]] std::vector<Command> commands() const;
 

@@ -47,6 +47,8 @@ Prospect assess(const Peer& replica, const Views& views, const SuccessorCriteria
   const Observation* seen = views.of(replica.id);
   if (seen == nullptr) return assessSilent(replica, views);
   if (seen->note.stopping) return never(replica, {Reason::NoSuccessor, "it is stopping too"});
+  if (seen->note.leaving && criteria.mustStay)
+    return never(replica, {Reason::HostLeaving, "its host is being removed"});
   if (seen->loading) return later(replica, {Reason::Loading, "it is loading its data"});
   if (!seen->follows(self.id())) {
     return never(replica, {Reason::NoSuccessor, "it does not follow this node"});
@@ -78,7 +80,7 @@ std::vector<Prospect> rankSuccessors(const Views& views, const SuccessorCriteria
                       failed == criteria.failedAttempts.end() ? 0 : failed->second,
                       strandedBy(seen, followers),
                       seen.topology.self() != nullptr && seen.topology.self()->noFailover,
-                      seen.note.behind, -seen.offset);
+                      seen.note.leaving, seen.note.behind, -seen.offset);
   };
   std::stable_sort(prospects.begin(), prospects.end(),
                    [&](const auto& a, const auto& b) { return demerits(a) < demerits(b); });

@@ -20,6 +20,7 @@ struct SuccessorCriteria {
   std::optional<std::int64_t> offsetMark;  // The primary's offset, read before the replicas were.
   Version returningVersion;                // That the leaving node will come back on.
   std::map<NodeId, int> failedAttempts;
+  bool mustStay = false;  // A replica whose host is leaving will not do.
 };
 
 // The replicas of `views.self`, the most suitable first, whether or not it is ready yet.

@@ -1,5 +1,7 @@
 #include "agent/duties/departure.h"
 
+#include "common/base/random.h"
+
 namespace baton {
 namespace {
 
@@ -39,8 +41,8 @@ bool Departure::holdsGood(const std::optional<Clearance>& clearance) const {
          clearance->revision == state.workload.revisions.desired;
 }
 
-void Departure::update(const std::optional<Clearance>& clearance, bool terminating) {
-  clearance_ = holdsGood(clearance) ? clearance : std::nullopt;
+void Departure::update(const Instructions& instructions, bool terminating) {
+  clearance_ = holdsGood(instructions.clearance) ? instructions.clearance : std::nullopt;
   if (!clearance_) fault_.reset();
   const auto& latest = server_.vitals().latest;
   const bool primaryAgain = latest && latest->ownsSlots() && monotonicNow() >= retryAt_;
@@ -53,6 +55,12 @@ void Departure::update(const std::optional<Clearance>& clearance, bool terminati
   if (terminating && !std::exchange(terminating_, true)) {
     terminated_ = true;
     if (launcher_.state()) begin(Handoff::Purpose::Stop, options_.handoffTimeout);
+  }
+  const bool asked = !instructions.stepDown.empty() && instructions.stepDown != stepDown_;
+  if (asked && !leaving() && launcher_.isIn(Phase::Running)) {
+    stepDown_ = instructions.stepDown;
+    steppingDown_ = true;
+    begin(Handoff::Purpose::StepDown, kRollPatience);
   }
   if (clearance_ && !running() && !released_ && !terminating_ && monotonicNow() >= retryAt_) {
     begin(Handoff::Purpose::Roll, kRollPatience);
@@ -68,7 +76,7 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
   const LauncherState& state = *launcher_.state();
   handoff_ = std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion,
                                        options_.timing);
-  runner_ = std::make_unique<ProcedureRunner>(loop_, *handoff_, state.endpoint.local, *access,
+  runner_ = std::make_unique<ProcedureRunner>(loop_, *handoff_, launcher_, *access,
                                               [this](const Step& step) {
                                                 if (step.done) conclude(step.why);
                                               });
@@ -76,9 +84,17 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
 
 void Departure::conclude(const Cause& outcome) {
   runner_.reset();
+  const Duration duration = monotonicNow() - begunAt_;
   if (outcome.reason != Reason::NotPrimary) {
     ++record_.outcomes[outcome.reason];
-    record_.lastDuration = monotonicNow() - begunAt_;
+    record_.durations.observe(duration);
+    record_.lastDuration = duration;
+  }
+  if (std::exchange(steppingDown_, false)) {
+    record_.last = {stepDown_, duration, outcome};
+  } else if (outcome.reason != Reason::NotPrimary &&
+             (!fault_ || fault_->reason != outcome.reason)) {
+    record_.last = {randomId(), duration, outcome};
   }
   if (outcome.reason == Reason::HandedOff) {
     log::info("handed off in {}: {}", formatDuration(record_.lastDuration), outcome.message);

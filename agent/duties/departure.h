@@ -7,6 +7,7 @@
 #include "agent/core/handoff.h"
 #include "agent/io/local_server.h"
 #include "agent/io/procedure_runner.h"
+#include "common/base/metrics.h"
 #include "common/protocol/instructions.h"
 
 namespace baton {
@@ -19,16 +20,18 @@ struct DepartureOptions {
 struct HandoffRecord {
   std::map<Reason, int> outcomes;
   Duration lastDuration{};
+  Histogram durations;
+  std::optional<FinishedHandoff> last;  // Of a failure that repeats, the first.
 };
 
-// Runs the one handoff behind all three ways to leave: a permit, a stop that the launcher asks
+// Runs the one handoff behind a permit, an instruction to step down, a stop that the launcher asks
 // about, and the agent's own termination.
 class Departure {
  public:
   Departure(Loop& loop, LauncherLink& launcher, LocalServer& server, DepartureOptions options,
             Task onChange);
 
-  void update(const std::optional<Clearance>& clearance, bool terminating);
+  void update(const Instructions& instructions, bool terminating);
 
   [[nodiscard]] bool running() const { return runner_ != nullptr; }
   [[nodiscard]] bool leaving() const;
@@ -57,6 +60,8 @@ class Departure {
 
   std::optional<Clearance> clearance_;
   std::string question_;  // The launcher's, once it has been taken up.
+  std::string stepDown_;  // Likewise the coordinator's instruction.
+  bool steppingDown_ = false;
   bool terminating_ = false;
   bool terminated_ = false;
   bool released_ = false;

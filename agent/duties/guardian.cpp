@@ -79,7 +79,7 @@ void Guardian::begin(Succession::Occasion occasion, const Remains& remains, Line
   const auto access = server_.access();
   succession_ =
       std::make_unique<Succession>(occasion, remains, state.workload.version, std::move(lineage));
-  runner_ = std::make_unique<ProcedureRunner>(loop_, *succession_, state.endpoint.local,
+  runner_ = std::make_unique<ProcedureRunner>(loop_, *succession_, launcher_,
                                               access ? *access : state.endpoint.access,
                                               [this](const Step& step) { onStep(step); });
 }

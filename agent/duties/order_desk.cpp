@@ -24,8 +24,8 @@ void OrderDesk::update(const std::vector<Order>& orders) {
   const auto access = server_.access();
   if (!access) return conclude(access.error());
   batch_ = std::make_unique<OrderBatch>(std::move(due));
-  runner_ = std::make_unique<ProcedureRunner>(loop_, *batch_, launcher_.state()->endpoint.local,
-                                              *access, [this](const Step& step) {
+  runner_ = std::make_unique<ProcedureRunner>(loop_, *batch_, launcher_, *access,
+                                              [this](const Step& step) {
                                                 if (step.done) conclude(step.why);
                                               });
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "agent/core/advice.h"
 #include "agent/core/live_batch.h"
 #include "common/base/fingerprint.h"
 #include "common/base/log.h"
@@ -12,6 +13,8 @@ namespace {
 constexpr Duration kReplyTimeout = 5s;
 constexpr Duration kRetryInterval = 900ms;
 constexpr Duration kReadInterval = 2s;
+// Every refusal is an entry in the server's ACL LOG.
+constexpr Duration kRefusedInterval = 1min;
 
 std::string markOf(const std::string& value) {
   return Fingerprint().add(value).hex();
@@ -31,6 +34,7 @@ void LiveKeeper::tend(Prober& server, const Task& done) {
     drift_.reset();
     triedWork_ = 0;
     readAt_ = {};
+    askAboutUserAt_ = {};
   }
   const Instant now = monotonicNow();
   if (state->live && (state->live->id != triedWork_ || now >= retryAt_)) {
@@ -51,6 +55,7 @@ void LiveKeeper::apply(Prober& server, const LiveWork& work, const Task& done) {
                            [=, this, &server](const Result<std::vector<Reply>>& replies) {
                              if (!replies) return done();
                              record(work, batch.interpret(*replies), batch.originals());
+                             askAboutUserAt_ = {};
                              readValues(server, done);
                            });
 }
@@ -70,13 +75,19 @@ void LiveKeeper::record(const LiveWork& work, const LiveResult& result, ConfigVa
 
 void LiveKeeper::readValues(Prober& server, const Task& done) {
   readAt_ = monotonicNow() + kReadInterval;
-  server.connection().send({{"CONFIG", "GET", "*"}}, kReplyTimeout,
+  std::vector<Command> commands{{"CONFIG", "GET", "*"}};
+  if (monotonicNow() >= askAboutUserAt_)
+    commands.push_back({"ACL", "GETUSER", userOf(server.connection().access())});
+  server.connection().send(commands, kReplyTimeout,
                            [=, this](const Result<std::vector<Reply>>& replies) {
-                             if (replies) values_ = valuesIn(replies->front());
-                             // Every refusal is an entry in the server's ACL LOG.
-                             if (replies && values_.empty())
-                               readAt_ = monotonicNow() + 30 * kReadInterval;
-                             if (replies && !values_.empty()) compare();
+                             if (!replies) return done();
+                             values_ = valuesIn(replies->front());
+                             if (values_.empty()) readAt_ = monotonicNow() + kRefusedInterval;
+                             if (replies->size() > 1) ownUser_ = replies->back();
+                             if (replies->size() > 1 && ownUser_->isError())
+                               askAboutUserAt_ = monotonicNow() + kRefusedInterval;
+                             advice_ = adviseOn(values_, ownUser_);
+                             if (!values_.empty()) compare();
                              done();
                            });
 }

@@ -19,8 +19,7 @@ class LiveKeeper {
   // Does whatever is due. Calls `done` unless the prober is destroyed first.
   void tend(Prober& server, const Task& done);
 
-  // The server's settings as they were last read; empty if they cannot be.
-  [[nodiscard]] const ConfigValues& values() const { return values_; }
+  [[nodiscard]] const std::vector<Cause>& advice() const { return advice_; }
 
  private:
   void apply(Prober& server, const LiveWork& work, const Task& done);
@@ -36,6 +35,9 @@ class LiveKeeper {
   Instant retryAt_;
   Instant readAt_;
   ConfigValues values_;
+  Instant askAboutUserAt_;
+  std::optional<Reply> ownUser_;
+  std::vector<Cause> advice_;
   std::optional<Drift> drift_;  // As the launcher was last told.
 };
 

@@ -86,6 +86,7 @@ void LocalServer::absorb(Result<Observation> seen) {
                       seen.failedWith(Reason::ConnectionLost);
   if (!silent) vitals_.lastAnswer = monotonicNow();
   if (seen) {
+    launcher_.state()->addressBook.correct(seen->topology);
     remember(*seen);
     vitals_.started = vitals_.started || !seen->loading;
     vitals_.synced = memory_->synced;

@@ -36,7 +36,7 @@ class LocalServer {
   [[nodiscard]] bool emptied() const { return vitals_.latest && memory_->emptied; }
   [[nodiscard]] const std::optional<Cause>& overrideFault() const { return overrides_.fault(); }
 
-  [[nodiscard]] const ConfigValues& settings() const { return live_.values(); }
+  [[nodiscard]] const std::vector<Cause>& advice() const { return live_.advice(); }
 
   // The login for this server and its peers. Needs a launcher state.
   [[nodiscard]] Result<Access> access() const;

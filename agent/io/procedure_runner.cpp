@@ -17,18 +17,24 @@ Result<Observation> identified(Result<Observation> seen, const Contact& contact)
 
 }  // namespace
 
-ProcedureRunner::ProcedureRunner(Loop& loop, Procedure& procedure, const Address& self,
+ProcedureRunner::ProcedureRunner(Loop& loop, Procedure& procedure, const LauncherLink& launcher,
                                  Access access, std::function<void(const Step&)> onStep)
     : loop_(loop),
       procedure_(procedure),
+      launcher_(launcher),
       access_(std::move(access)),
       onStep_(std::move(onStep)),
-      selfAddress_(self),
+      selfAddress_(launcher.state()->endpoint.local),
       timer_(loop) {
   timer_.after(0ms, [this] { advance(); });
 }
 
 void ProcedureRunner::advance() {
+  const AddressBook& book = launcher_.state()->addressBook;
+  if (views_.self) book.correct(views_.self->topology);
+  for (auto& [id, seen] : views_.peers) {
+    if (seen) book.correct(seen->topology);
+  }
   step_ = procedure_.step(monotonicNow(), views_);
   views_ = {};
   if (step_.done) {

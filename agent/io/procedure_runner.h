@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/core/procedure.h"
+#include "agent/io/launcher_link.h"
 #include "agent/io/prober.h"
 
 namespace baton {
@@ -14,7 +15,7 @@ namespace baton {
 class ProcedureRunner {
  public:
   // `onStep` sees every step, and may destroy the runner at the last one.
-  ProcedureRunner(Loop& loop, Procedure& procedure, const Address& self, Access access,
+  ProcedureRunner(Loop& loop, Procedure& procedure, const LauncherLink& launcher, Access access,
                   std::function<void(const Step&)> onStep);
 
   // The node's own server has moved, as it does when it runs as a witness.
@@ -38,6 +39,7 @@ class ProcedureRunner {
 
   Loop& loop_;
   Procedure& procedure_;
+  const LauncherLink& launcher_;
   Access access_;
   std::function<void(const Step&)> onStep_;
   Address selfAddress_;

@@ -26,6 +26,22 @@ std::string markOf(const Directive& line) {
   return mark.hex();
 }
 
+// An outside address with the inside port would lead clients nowhere.
+void keepAllOrNone(config::Rendering& rendering, const std::string& file) {
+  const auto isFromFile = [&](const config::Entry& entry) {
+    return entry.directive.source.starts_with(file);
+  };
+  auto& entries = rendering.entries;
+  const auto lost = std::find_if(entries.begin(), entries.end(), [&](const auto& entry) {
+    return isFromFile(entry) && entry.cause;
+  });
+  for (auto& entry : entries) {
+    if (lost == entries.end() || !isFromFile(entry) || entry.cause) continue;
+    entry.fate = Fate::Withheld;
+    entry.cause = lost->cause;
+  }
+}
+
 std::map<std::string, Launch::File> readFiles(const config::Settings& settings,
                                               config::Inputs& inputs) {
   std::map<std::string, Launch::File> files;
@@ -73,6 +89,11 @@ Result<Directives> LaunchSource::readWanted() {
     const config::Settings settings(*wanted);
     for (const auto& [name, path] : settings.credentialFiles()) prepared_.add(path);
     for (const auto& path : settings.moduleFiles()) prepared_.add(path);
+  }
+  if (wanted && runDir_ != nullptr) {
+    // It need not exist, so an error is no fault.
+    const auto ours = readSources(runDir_->announcementPath(), {}, prepared_);
+    if (ours) wanted->insert(wanted->end(), ours->begin(), ours->end());
   }
   if (const std::string inputs = prepared_.digest(); inputs != vetoes_.inputs) {
     vetoes_ = {.inputs = inputs};
@@ -124,6 +145,7 @@ Result<Launch> LaunchSource::prepare() {
   auto rendering = render(*wanted, launch.binary.version, accepted_, judge);
   if (!rendering) return rendering.error();
   launch.rendering = std::move(*rendering);
+  if (runDir_ != nullptr) keepAllOrNone(launch.rendering, runDir_->announcementPath());
   launch.settings = config::Settings(launch.rendering.kept());
   launch.files = readFiles(launch.settings, prepared_);
   return launch;

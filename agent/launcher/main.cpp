@@ -58,6 +58,7 @@ Flags& declareSupervision(Flags& flags, std::string& runDir, SupervisorOptions& 
       .required()
       .add("--handoff-timeout", options.handoffTimeout, "How long SIGTERM waits for a handoff")
       .add("--stop-timeout", options.stopTimeout, "How long the server then has to save and exit")
+      .addLogFormat()
       .addSwitch("--any-user", options.anyUser,
                  "Open the socket to every user who can reach the folder, as in a pod");
 }

@@ -112,13 +112,28 @@ Result<std::string> RunDir::installWitness(const config::Directives& directives)
   return file("witness.conf");
 }
 
-void RunDir::trackNodeList(const config::Settings& settings) {
+bool RunDir::trackNodeList(const config::Settings& settings) {
   const auto info = inspectFile(settings.nodeListPath());
-  if (!info || info->size == 0 || info->stamp == nodeListStamp_) return;
+  if (!info || info->size == 0 || info->stamp == nodeListStamp_) return false;
   nodeListStamp_ = info->stamp;
-  if (const auto text = readFile(settings.nodeListPath(), kMaxFileBytes)) {
-    warnOnFailure(writeFileAtomically(file("nodes.copy"), *text));
+  const auto text = readFile(settings.nodeListPath(), kMaxFileBytes);
+  if (!text) return false;
+  warnOnFailure(writeFileAtomically(file("nodes.copy"), *text));
+  const auto book = AddressBook::read(*text, settings.endpoint().access.tls.has_value());
+  return std::exchange(addressBook_, book) != book;
+}
+
+void RunDir::announce(const Address& address, bool tls) const {
+  if (address.host.empty()) {
+    unlink(announcementPath().c_str());
+    return;
   }
+  const auto line = [](std::string_view what, const std::string& value) {
+    return config::Directive::fromWords({sprint("cluster-announce-client-{}", what), value}, "");
+  };
+  const config::Directives lines{line(contains(address.host, ":") ? "ipv6" : "ipv4", address.host),
+                                 line(tls ? "tls-port" : "port", std::to_string(address.port))};
+  warnOnFailure(writeIfDifferent(announcementPath(), fileText(lines)));
 }
 
 void RunDir::seal(const config::Settings& settings) const {

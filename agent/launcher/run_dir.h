@@ -50,8 +50,14 @@ class RunDir {
   [[nodiscard]] Result<std::string> install(const Launch& launch) const;
   [[nodiscard]] Result<std::string> installWitness(const config::Directives& directives) const;
 
-  // Copies nodes.conf if it has changed, for the day when the data folder is lost.
-  void trackNodeList(const config::Settings& settings);
+  // Copies nodes.conf if it has changed, for the day when the data folder is lost. True if that
+  // has changed the address book.
+  bool trackNodeList(const config::Settings& settings);
+  [[nodiscard]] const AddressBook& addressBook() const { return addressBook_; }
+
+  // A file of config lines that come after the user's. It need not exist.
+  [[nodiscard]] std::string announcementPath() const { return file("announce.conf"); }
+  void announce(const Address& address, bool tls) const;
 
   // Notes that the data files hold everything, until they change or a server starts.
   void seal(const config::Settings& settings) const;
@@ -65,6 +71,7 @@ class RunDir {
   Descriptor lock_;
   std::optional<config::Directives> accepted_;
   std::string nodeListStamp_;
+  AddressBook addressBook_;
 };
 
 }  // namespace baton

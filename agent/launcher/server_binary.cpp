@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "agent/launcher/capture.h"
 #include "common/base/files.h"
 #include "common/base/fingerprint.h"
 #include "common/base/flags.h"
 #include "common/base/text.h"
+#include "common/loop/capture.h"
 
 namespace baton {
 namespace {
@@ -46,11 +46,12 @@ Result<ServerBinary> ServerBinary::identify(const std::string& server,
   const auto run = capture(binary.path, {server, "--version"}, {}, kPatience);
   if (!run) return Cause{Reason::NotValkey, run.error().message};
   // "Valkey server v=9.1.0 sha=... build=..."
-  const auto banner = cut(after(run->output, " server v="), '\n').first;
+  const std::string said = run->output + run->errors;
+  const auto banner = cut(after(said, " server v="), '\n').first;
   const auto version = Version::parse(cut(banner, ' ').first);
   if (!version) {
     return because(Reason::NotValkey, "{} is no Valkey server: --version printed '{}'", server,
-                   cut(trim(run->output), '\n').first.substr(0, 120));
+                   cut(trim(said), '\n').first.substr(0, 120));
   }
   binary.version = *version;
   binary.identity = identityOf(binary.path, banner);
@@ -64,7 +65,8 @@ Result<std::optional<config::Objection>> ServerBinary::judge(
   if (!run) return Cause{Reason::NotValkey, run.error().message};
 
   // "Reading the configuration file, at line N", then ">>> 'the line'", then the objection.
-  const auto [number, rest] = cut(after(run->output, "configuration file, at line "), '\n');
+  const std::string said = run->output + run->errors;
+  const auto [number, rest] = cut(after(said, "configuration file, at line "), '\n');
   const auto line = parseNumber<std::size_t>(number);
   if (!line || *line == 0) {
     // Its output stays out of the message, because it may repeat the config.

@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <csignal>
 
-#include "agent/launcher/capture.h"
 #include "common/base/files.h"
+#include "common/loop/capture.h"
 
 namespace baton {
 namespace {

@@ -123,7 +123,8 @@ void Supervisor::watchInputs() {
   const bool changed = config_.stale();
   if ((phase_ == Phase::Failed || phase_ == Phase::Guarding) && changed) return start();
   if (phase_ != Phase::Running) return;
-  if (current().settings.enabled("cluster-enabled")) runDir_.trackNodeList(current().settings);
+  if (current().settings.enabled("cluster-enabled") && runDir_.trackNodeList(current().settings))
+    publish();
   if (changed) {
     config_.refresh();
     if (const auto obstacle = config_.obstacle(true)) {
@@ -137,6 +138,9 @@ void Supervisor::watchInputs() {
 
 void Supervisor::onRequest(const AgentMessage& request) {
   using Verb = AgentMessage::Verb;
+  if (request.verb == Verb::Announce) {
+    return runDir_.announce(request.address, current().settings.endpoint().access.tls.has_value());
+  }
   if (!server_ || request.incarnation != incarnation_) return;
   if (request.verb == Verb::Serving) {
     if (!config_.accepted()) accept_.after(kProofOnceServing, [this] { accept(); });
@@ -252,7 +256,8 @@ void Supervisor::publish() {
                       .redactedConfig = redactedFileText(current().rendering.kept()),
                       .startedEmpty = startedEmpty_,
                       .workload = published_,
-                      .config = report};
+                      .config = report,
+                      .addressBook = runDir_.addressBook()};
   if (phase_ == Phase::Running && config_.accepted()) state.live = config_.running().work();
   if (guard_) state.remains = guard_->remains();
   if (phase_ == Phase::Promoting) state.remains = runDir_.remains(current().settings);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/link/address_book.h"
 #include "agent/link/config_report.h"
 #include "agent/link/endpoint.h"
 #include "agent/link/live_work.h"
@@ -100,6 +101,7 @@ struct LauncherState {
   Workload workload;
   ConfigReport config;
   std::optional<LiveWork> live;
+  AddressBook addressBook;
 
   static void fields(auto& self, auto& field) {
     field.required("format", self.format);
@@ -116,6 +118,7 @@ struct LauncherState {
     field("startedEmpty", self.startedEmpty);
     field("workload", self.workload);
     field("config", self.config);
+    field("addressBook", self.addressBook);
     field("live", self.live);
   }
 };
@@ -131,14 +134,15 @@ struct AgentMessage {
     Refuse,
     Hold,  // A live replica holds more, or may: do not start without being told to.
     // About `incarnation`:
-    Serving,  // It has started and loaded its data.
-    Restart,  // Into `revision`, and no other.
-    Applied,  // `live` is what came of the live work.
-    Drifted,  // `drift` is all that others have changed.
+    Serving,   // It has started and loaded its data.
+    Restart,   // Into `revision`, and no other.
+    Applied,   // `live` is what came of the live work.
+    Drifted,   // `drift` is all that others have changed.
+    Announce,  // `address` to clients; with no host, nothing.
   };
   friend constexpr auto namesOf(Verb /*tag*/) {
     return enumNames("unknown", "working", "proceed", "keepCopy", "witness", "refuse", "hold",
-                     "serving", "restart", "applied", "drifted");
+                     "serving", "restart", "applied", "drifted", "announce");
   }
 
   Verb verb = Verb::Unknown;
@@ -148,6 +152,7 @@ struct AgentMessage {
   Cause cause;
   std::optional<LiveResult> live;
   Drift drift;
+  Address address;
 
   static void fields(auto& self, auto& field) {
     field.required("verb", self.verb);
@@ -157,6 +162,7 @@ struct AgentMessage {
     field("cause", self.cause);
     field("live", self.live);
     field("drift", self.drift);
+    field("address", self.address);
   }
 };
 

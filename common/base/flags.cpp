@@ -87,6 +87,14 @@ Flags& Flags::addSwitch(const std::string& name, bool& value, const std::string&
   return remember(app_->add_flag(name, value, help));
 }
 
+Flags& Flags::addLogFormat() {
+  return addParsed("--log-format", "text|json", "text", "Of the log, on standard error",
+                   [](const auto& text) {
+                     if (text == "json") log::useJson();
+                     return text == "json" || text == "text";
+                   });
+}
+
 Flags& Flags::required() {
   last_->required();
   return *this;
@@ -138,6 +146,18 @@ std::optional<int> Flags::parse(int argc, const char* const* argv) {
     return root_->exit(error) == 0 ? kExitDone : kExitUsage;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> Flags::vocabulary(const std::vector<std::string>& words) const {
+  std::vector<std::string> names;
+  for (const auto* command : root_->get_subcommands({})) {
+    if (words.empty()) names.push_back(command->get_name());
+    if (words.empty() || words.front() != command->get_name()) continue;
+    for (const auto* option : command->get_options()) {
+      for (const auto& name : option->get_lnames()) names.push_back("--" + name);
+    }
+  }
+  return names;
 }
 
 int usageError(std::string_view message) {

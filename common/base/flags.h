@@ -42,12 +42,17 @@ class Flags {
   Flags& add(const std::string& name, std::optional<bool>& value, const std::string& help);
   Flags& addSwitch(const std::string& name, bool& value, const std::string& help);
 
+  Flags& addLogFormat();
+
   // These apply to the flag that was added last.
   Flags& required();
   Flags& oneOf(const std::vector<std::string>& choices);
 
   // The exit code, if the program is not to go on: after --help, --version or a usage error.
   std::optional<int> parse(int argc, const char* const* argv);
+
+  // What may follow these words: the subcommands, or the flags of the one that they begin with.
+  [[nodiscard]] std::vector<std::string> vocabulary(const std::vector<std::string>& words) const;
 
  private:
   using Assign = std::function<bool(const std::string&)>;

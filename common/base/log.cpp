@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "common/base/text.h"
+#include "common/json/codec.h"
 
 namespace baton {
 
@@ -23,6 +24,11 @@ namespace {
 std::unique_ptr<spdlog::logger>& logger() {
   static std::unique_ptr<spdlog::logger> instance;
   return instance;
+}
+
+bool& writesJson() {
+  static bool json = false;
+  return json;
 }
 
 spdlog::level::level_enum translate(Level level) {
@@ -42,9 +48,16 @@ void start(std::string_view program) {
   logger()->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %n %l: %v", spdlog::pattern_time_type::utc);
 }
 
+void useJson() {
+  writesJson() = true;
+  logger()->set_pattern(
+      R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","program":"%n","level":"%l","message":%v})",
+      spdlog::pattern_time_type::utc);
+}
+
 void write(Level level, std::string_view message) {
   if (!logger()) return;
-  const std::string line = printable(message);
+  const std::string line = writesJson() ? json::encode(message) : printable(message);
   logger()->log(translate(level), spdlog::string_view_t(line));
 }
 

@@ -13,6 +13,9 @@ enum class Level : std::uint8_t { Info, Warning, Error };
 // Names the program in every line. Call it once, before any thread starts.
 void start(std::string_view program);
 
+// From now on each line is an object with "time", "program", "level" and "message". As start().
+void useJson();
+
 void write(Level level, std::string_view message);
 
 template <class... Args>

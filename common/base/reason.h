@@ -79,6 +79,7 @@ namespace baton {
   X(NotConverged)             \
   X(Restarting)               \
   X(Converged)                \
+  X(Overridden)               \
   /* Membership */            \
   X(Bootstrapping)            \
   X(Rejoining)                \
@@ -89,6 +90,19 @@ namespace baton {
   X(NodeHoldsData)            \
   X(QuorumLost)               \
   X(DataLost)                 \
+  /* Advice */                \
+  X(SharedHost)               \
+  X(ShortGracePeriod)         \
+  X(FullCoverage)             \
+  X(ReplicaMigration)         \
+  X(LinesWithheld)            \
+  /* Drains and node ports */ \
+  X(Evicting)                 \
+  X(ShardNotWhole)            \
+  X(HostLeaving)              \
+  X(PortTaken)                \
+  X(TooFewPorts)              \
+  X(Unsupported)              \
   /* Kubernetes */            \
   X(NotInjected)              \
   X(RenderingOff)             \

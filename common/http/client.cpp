@@ -1,6 +1,7 @@
 #include "common/http/client.h"
 
 #include <httplib.h>
+#include <openssl/pem.h>
 
 #include <mutex>
 
@@ -12,15 +13,27 @@ namespace {
 
 constexpr std::size_t kMaxResponseBytes = 64 << 20;
 
+void trust(SSL_CTX* context, const std::string& pem) {
+  const std::unique_ptr<BIO, void (*)(BIO*)> text(
+      BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
+  const std::unique_ptr<X509, void (*)(X509*)> authority(
+      PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr), X509_free);
+  if (authority) X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.get());
+}
+
 std::shared_ptr<httplib::ClientImpl> connectTo(const ClientOptions& options) {
   const Address& address = options.origin.address;
   std::shared_ptr<httplib::ClientImpl> client;
   if (options.origin.tls) {
-    client = std::make_shared<httplib::SSLClient>(address.host, address.port);
+    const auto secure = std::make_shared<httplib::SSLClient>(address.host, address.port);
+    if (!options.caText.empty()) trust(secure->ssl_context(), options.caText);
+    client = secure;
     if (!options.caFile.empty()) client->set_ca_cert_path(options.caFile);
   } else {
     client = std::make_shared<httplib::ClientImpl>(address.host, address.port);
   }
+  if (!options.connectTo.empty())
+    client->set_hostname_addr_map({{address.host, options.connectTo}});
   client->set_connection_timeout(std::min<Duration>(options.timeout, 2s));
   client->set_read_timeout(options.timeout);
   client->set_write_timeout(options.timeout);
@@ -97,6 +110,7 @@ Result<Response> Client::send(const Request& request,
   outgoing.body = request.body;
   if (!request.body.empty()) outgoing.set_header("Content-Type", request.contentType);
 
+  if (!request.accept.empty()) outgoing.set_header("Accept", request.accept);
   std::string token = request.bearerToken;
   if (!state_->options.tokenFile.empty()) {
     const auto stored = readSecretFile(state_->options.tokenFile);

@@ -27,6 +27,8 @@ struct ClientOptions {
   std::string tokenFile;  // Read at every request, so that a rotated token is taken up.
   Duration timeout = 10s;
   bool keepAlive = false;
+  std::string caText;     // In PEM, instead of a file.
+  std::string connectTo;  // An IP address to use for the origin's host.
 };
 
 // A blocking client, for one thread.

@@ -14,6 +14,7 @@ struct Request {
   std::string body;
   std::string contentType = "application/json";
   std::string bearerToken;
+  std::string accept;
 
   // Filled in by the server.
   std::string remoteHost;
@@ -42,6 +43,10 @@ inline Response errorResponse(const Cause& cause) {
     case Reason::Unauthorized: return jsonResponse(cause, 401);
     case Reason::NotFound: return jsonResponse(cause, 404);
     case Reason::MethodNotAllowed: return jsonResponse(cause, 405);
+    case Reason::NotPrimary:
+    case Reason::NoReplica:
+    case Reason::NoSuccessor:
+    case Reason::AwaitingTurn:
     case Reason::NameTaken: return jsonResponse(cause, 409);
     case Reason::TooLarge: return jsonResponse(cause, 413);
     default: return jsonResponse(cause, 503);

@@ -101,7 +101,10 @@ struct Instructions {
   std::int64_t rollCall = 0;  // When this changes, observe afresh and report.
   std::optional<Clearance> clearance;
   std::vector<Order> orders;
-  std::optional<Lineage> lineage;  // For a node that its start guard holds.
+  std::optional<Lineage> lineage;   // For a node that its start guard holds.
+  std::string stepDown;             // Names a handoff to make, once, with no restart.
+  bool hostLeaving = false;         // So the node is a poor successor.
+  std::optional<Address> announce;  // To clients. With no host, nothing; if absent, what it was.
 
   static void fields(auto& self, auto& field) {
     field.required("digest", self.digest);
@@ -112,6 +115,9 @@ struct Instructions {
     field("clearance", self.clearance);
     field("orders", self.orders);
     field("lineage", self.lineage);
+    field("stepDown", self.stepDown);
+    field("hostLeaving", self.hostLeaving);
+    field("announce", self.announce);
   }
 };
 

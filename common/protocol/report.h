@@ -62,6 +62,20 @@ struct NodeFacts {
   }
 };
 
+struct FinishedHandoff {
+  std::string id;  // That of the instruction to step down, if it followed one.
+  Duration duration{};
+  Cause outcome;
+
+  bool operator==(const FinishedHandoff&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("id", self.id);
+    field("durationMs", self.duration);
+    field.required("outcome", self.outcome);
+  }
+};
+
 struct NodeState {
   std::optional<Cause> trouble;    // Why the node is not fit to rely on.
   std::optional<NodeFacts> facts;  // If the server answers and has loaded its data.
@@ -77,6 +91,8 @@ struct NodeState {
   bool released = false;  // It has handed off under a permit, and the platform may replace it.
   std::optional<Cause> handoffFault;
   std::optional<Cause> orderFault;
+  std::optional<FinishedHandoff> lastHandoff;
+  std::vector<Cause> advice;
 
   std::int64_t rollCall = 0;  // The last one that all of this was observed after.
 
@@ -104,6 +120,8 @@ struct NodeState {
     field("released", self.released);
     field("handoffFault", self.handoffFault);
     field("orderFault", self.orderFault);
+    field("lastHandoff", self.lastHandoff);
+    field("advice", self.advice);
     field("rollCall", self.rollCall);
   }
 };

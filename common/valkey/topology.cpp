@@ -19,6 +19,7 @@ bool readAddress(std::string_view field, bool tls, Peer& peer) {
   for (const auto extra : split(extras, ',')) {
     const auto [key, value] = cut(extra, '=');
     const auto port = parseNumber<std::uint16_t>(value).value_or(0);
+    if (key.starts_with("client-") && !value.empty() && value != "0") peer.hasClientAddress = true;
     if (port != 0 && key == (tls ? "tls-port" : "tcp-port")) peer.address.port = port;
   }
   return true;

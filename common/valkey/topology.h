@@ -53,6 +53,7 @@ struct Peer : Contact {
   // Not sent to the coordinator.
   bool awaitingPong = false;
   bool noFailover = false;
+  bool hasClientAddress = false;  // Only nodes.conf says.
 
   [[nodiscard]] bool healthy() const { return connected && !failing; }
   [[nodiscard]] bool votes() const { return !replica && !slots.empty(); }

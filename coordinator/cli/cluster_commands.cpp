@@ -1,113 +1,243 @@
 #include "coordinator/cli/cluster_commands.h"
 
-#include "common/base/text.h"
+#include <iostream>
+
+#include "common/json/literal.h"
 #include "common/protocol/names.h"
+#include "coordinator/cli/follow.h"
+#include "coordinator/cli/report_text.h"
 #include "coordinator/cli/status_text.h"
 
 namespace baton {
 namespace {
 
-constexpr std::string_view kClustersPath = "/v1/clusters";
+using Verb = Intervention::Verb;
 
-std::string statusText(const ClusterList& list) {
-  std::vector<std::string> pages;
-  pages.reserve(list.clusters.size());
-  for (const auto& cluster : list.clusters) pages.push_back(statusText(cluster));
-  return pages.empty() ? "No agent has reported yet.\n" : join(pages, "\n");
+constexpr const char* kClusterHelp = "May be left out if there is only one";
+
+bool hasNode(const json::Value& cluster, const std::string& name) {
+  const auto nodes = cluster["nodes"].elements();
+  return std::any_of(nodes.begin(), nodes.end(),
+                     [&](const auto& node) { return node["name"].text() == name; });
+}
+
+void printJson(const json::Members& members) {
+  print(json::object(members).text() + '\n');
 }
 
 }  // namespace
 
-std::string ClusterCommands::SettingsPatch::json() const {
-  json::Writer out;
-  const json::detail::FieldWriter field{&out};
-  out.beginObject();
-  field("paused", paused);
-  field("maxConcurrent", maxConcurrent);
-  field("allowDataLoss", allowDataLoss);
-  field("allowTakeover", allowTakeover);
-  if (shards) field("bootstrap", Bootstrap{*shards, replicas.value_or(1)});
-  out.endObject();
-  return out.text();
-}
-
-ClusterCommands::ClusterCommands(Flags& flags)
-    : status_(declare(flags, "status", "Show each node's role, revision and reason to wait")),
-      pause_(declare(flags, "pause", "Restart no more nodes")),
-      resume_(declare(flags, "resume", "Carry on after a pause")),
-      restart_(declare(flags, "restart", "Restart the nodes one at a time, as in any roll")),
-      set_(declare(flags, "set", "Change a cluster's settings")) {
+ClusterCommands::ClusterCommands(Flags& flags, bool kubectlPlugin) : target_(kubectlPlugin) {
+  const auto onCluster = [&](const std::string& name, const std::string& summary,
+                             Action action) -> Flags& {
+    return declare(flags, name, summary, action).add("CLUSTER", cluster_, kClusterHelp);
+  };
+  onCluster("status", "Show the shards, and why each node waits", &ClusterCommands::status)
+      .addSwitch("-w,--watch", watch_, "Keep showing what changes");
+  onCluster("plan", "Show the order of a roll and what blocks it, changing nothing",
+            &ClusterCommands::plan);
+  onCluster("history", "Show recent permits, handoffs, evictions and overrides",
+            &ClusterCommands::history);
+  onCluster("doctor", "Find set-ups that hurt later; exits with 1 if there are any",
+            &ClusterCommands::doctor);
+  onCluster("pause", "Restart no more nodes", &ClusterCommands::pause);
+  onCluster("resume", "Carry on after a pause", &ClusterCommands::resume);
   // Not --node: BATON_NODE is set wherever an agent runs, and would narrow every restart there.
-  restart_.add("--only", node_, "Restart just this node");
-  set_.add("--max-concurrent", patch_.maxConcurrent, "How many permits may be out at once")
+  onCluster("restart", "Restart the nodes one at a time, as in any roll", &ClusterCommands::restart)
+      .add("--only", node_, "Restart just this node; its name in place of CLUSTER does the same")
+      .addSwitch("--no-wait", noWait_, "Return once the restart is requested")
+      .add("--timeout", timeout_, "How long to wait for it");
+  declare(flags, "handoff", "Have a primary hand its role to a replica, and stay",
+          &ClusterCommands::handoff)
+      .add("NODE", node_, "The primary")
+      .required()
+      .add("--cluster", cluster_, "May be left out if only one has that node");
+  declare(flags, "override",
+          "Release a stuck permit, or promote replicas with no quorum; it is recorded",
+          &ClusterCommands::override)
+      .add("WHAT", what_, "What to override")
+      .required()
+      .oneOf({"permit", "quorum"})
+      .add("NODE", node_, "The permit's holder")
+      .add("--reason", reason_, "Why, for the record")
+      .required()
+      .add("--cluster", cluster_, kClusterHelp);
+  onCluster("set", "Change a cluster's settings", &ClusterCommands::set)
+      .add("--max-concurrent", patch_.maxConcurrent, "How many permits may be out at once")
       .add("--allow-data-loss", patch_.allowDataLoss,
            "Restart a shard that has neither a replica nor persistence")
       .add("--allow-takeover", patch_.allowTakeover,
-           "Promote replicas without a vote when most primaries are gone")
-      .add("--bootstrap-shards", patch_.shards,
-           "Form a cluster of this many shards from empty nodes")
-      .add("--bootstrap-replicas", patch_.replicas, "With this many replicas each (default 1)");
+           "Promote replicas without a vote whenever most primaries are gone")
+      .add("--bootstrap-shards", shards_, "Form a cluster of this many shards from empty nodes")
+      .add("--bootstrap-replicas", replicas_, "With this many replicas each (default 1)");
 }
 
-Flags ClusterCommands::declare(Flags& flags, const std::string& name, const std::string& summary) {
-  Flags command = flags.subcommand(name, summary);
-  command.add("CLUSTER", cluster_, "May be left out if there is only one")
-      .add("-o,--output", output_, "Output format")
-      .oneOf({"text", "json"});
-  coordinator_.declare(command);
+Flags& ClusterCommands::declare(Flags& flags, const std::string& name, const std::string& summary,
+                                Action action) {
+  Flags& command = commands_.emplace_back(flags.subcommand(name, summary), action).first;
+  command.add("-o,--output", output_, "Output format").oneOf({"text", "json"});
+  target_.declare(command);
   return command;
 }
 
 int ClusterCommands::run() {
-  const auto options = coordinator_.options();
-  if (!options) return usageError(options.error().message);
-  if (const auto valid = checkName("cluster", cluster_); !valid && !cluster_.empty()) {
+  auto gateway = target_.open();
+  if (!gateway) return usageError(gateway.error().message);
+  gateway_ = std::move(*gateway);
+  if (const auto valid = checkName("cluster", cluster_); !valid && !cluster_.empty())
     return usageError(valid.error().message);
-  }
-  if (patch_.replicas && !patch_.shards) return usageError("give --bootstrap-shards as well");
-  if (set_.chosen() && patch_.json() == "{}") return usageError("give at least one setting");
-  if (pause_.chosen() || resume_.chosen()) patch_.paused = pause_.chosen();
-
-  http::Client client(*options);
-  if (status_.chosen() && cluster_.empty()) {
-    return show<ClusterList>(client.send({.method = "GET", .path = std::string(kClustersPath)}));
-  }
-  const auto cluster = chooseCluster(client);
-  return show<ClusterStatus>(cluster ? client.send(requestFor(*cluster)) : cluster.error());
+  const auto chosen = std::find_if(commands_.begin(), commands_.end(),
+                                   [](const auto& each) { return each.first.chosen(); });
+  const auto code = (this->*chosen->second)();
+  if (!code && asJson()) print(json::encode(code.error()) + '\n');
+  return code ? *code : failure(code.error());
 }
 
-Result<std::string> ClusterCommands::chooseCluster(http::Client& client) const {
-  if (!cluster_.empty()) return cluster_;
-  const auto list = http::interpret<ClusterList>(
-      client.send({.method = "GET", .path = std::string(kClustersPath)}));
-  if (!list) return list.error();
-  if (list->clusters.empty()) return because(Reason::NotFound, "no agent has reported yet");
-  if (list->clusters.size() == 1) return list->clusters.front().name;
+std::vector<std::string> ClusterCommands::names(bool ofNodes) const {
   std::vector<std::string> names;
-  for (const auto& cluster : list->clusters) names.push_back(cluster.name);
-  return because(Reason::BadRequest, "name one of the clusters: {}", join(names, ", "));
-}
-
-http::Request ClusterCommands::requestFor(const std::string& cluster) const {
-  const std::string path = sprint("{}/{}", kClustersPath, cluster);
-  if (status_.chosen()) return {.method = "GET", .path = path};
-  if (!restart_.chosen())
-    return {.method = "PATCH", .path = path + "/settings", .body = patch_.json()};
-  std::map<std::string, std::string> body;
-  if (!node_.empty()) body["node"] = node_;
-  return {.method = "POST", .path = path + "/restart", .body = json::encode(body)};
-}
-
-template <class Body>
-int ClusterCommands::show(const Result<http::Response>& response) const {
-  const auto body = http::interpret<Body>(response);
-  if (output_ == "json") {
-    // As it came, so that a newer coordinator's fields get through.
-    print(body ? response->body : json::encode(body.error()) + '\n');
-  } else if (body) {
-    print(statusText(*body));
+  const auto gateway = target_.open();
+  const auto clusters = gateway ? (*gateway)->list() : gateway.error();
+  for (const auto& cluster : clusters ? *clusters : std::vector<json::Value>()) {
+    for (const auto& each : ofNodes ? cluster["nodes"].elements() : std::vector{cluster}) {
+      if (checkName("", each["name"].text())) names.push_back(each["name"].text());
+    }
   }
-  return body ? kExitDone : failure(body.error());
+  return names;
+}
+
+Status ClusterCommands::chooseCluster() {
+  if (!cluster_.empty()) return {};
+  const auto clusters = gateway_->list();
+  if (!clusters) return clusters.error();
+  if (clusters->empty())
+    return because(Reason::NotFound, "there is no cluster: no agent has reported yet");
+  std::vector<std::string> names;
+  for (const auto& cluster : *clusters) {
+    if (clusters->size() == 1 || node_.empty() || hasNode(cluster, node_))
+      names.push_back(cluster["name"].text());
+  }
+  if (names.empty()) return because(Reason::NotFound, "no cluster has a node {}", node_);
+  if (names.size() > 1)
+    return because(Reason::BadRequest, "name one of the clusters: {}", join(names, ", "));
+  cluster_ = names.front();
+  return {};
+}
+
+void ClusterCommands::warn() const {
+  if (const auto caveat = gateway_->caveat()) std::cerr << "warning: " << *caveat << '\n';
+}
+
+Result<ClusterStatus> ClusterCommands::fetch() {
+  if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
+  warn();
+  return readStatus(gateway_->get(cluster_));
+}
+
+Result<int> ClusterCommands::show(const Result<json::Value>& status) const {
+  const auto decoded = readStatus(status);
+  if (!decoded) return decoded.error();
+  print(asJson() ? json::encode(*status) + '\n' : statusText(*decoded));
+  return kExitDone;
+}
+
+Result<int> ClusterCommands::status() {
+  if (watch_) {
+    if (const auto first = fetch(); !first) return first.error();
+    watch(*gateway_, cluster_, asJson());
+  }
+  warn();
+  if (!cluster_.empty()) return show(gateway_->get(cluster_));
+  const auto clusters = gateway_->list();
+  if (!clusters) return clusters.error();
+  if (asJson()) {
+    printJson({{"clusters", *clusters}});
+    return kExitDone;
+  }
+  if (clusters->empty()) print("No agent has reported yet.\n");
+  for (const auto& cluster : *clusters) {
+    if (&cluster != clusters->data()) print("\n");
+    if (auto shown = show(cluster); !shown) return shown;
+  }
+  return kExitDone;
+}
+
+Result<int> ClusterCommands::plan() {
+  const auto now = fetch();
+  if (!now) return now.error();
+  asJson() ? printJson({{"name", now->name}, {"phase", now->phase}, {"plan", now->plan}})
+           : print(planText(*now));
+  return kExitDone;
+}
+
+Result<int> ClusterCommands::history() {
+  const auto now = fetch();
+  if (!now) return now.error();
+  asJson() ? printJson({{"name", now->name}, {"history", now->history}}) : print(historyText(*now));
+  return kExitDone;
+}
+
+Result<int> ClusterCommands::doctor() {
+  const auto now = fetch();
+  if (!now) return now.error();
+  if (now->nodes.empty()) return because(Reason::ReportMissing, "there is no node to examine");
+  print(asJson() ? doctorJson(*now) : doctorText(*now));
+  return now->findings.empty() ? kExitDone : kExitFailed;
+}
+
+Result<int> ClusterCommands::configure() {
+  if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
+  return show(gateway_->configure(cluster_, *json::parse(json::encode(patch_))));
+}
+
+Result<int> ClusterCommands::pause() {
+  patch_.paused = true;
+  return configure();
+}
+
+Result<int> ClusterCommands::resume() {
+  patch_.paused = false;
+  return configure();
+}
+
+Result<int> ClusterCommands::set() {
+  if (replicas_ && !shards_) return usageError("give --bootstrap-shards as well");
+  if (shards_) patch_.bootstrap = {*shards_, replicas_.value_or(1)};
+  return json::encode(patch_) == "{}" ? usageError("give at least one setting") : configure();
+}
+
+Result<int> ClusterCommands::restart() {
+  if (node_.empty() && !cluster_.empty() && gateway_->get(cluster_).failedWith(Reason::NotFound) &&
+      isAmong(cluster_, names(true))) {
+    std::swap(cluster_, node_);
+  }
+  if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
+  const auto asked = gateway_->intervene(cluster_, {.verb = Verb::Restart, .node = node_});
+  return show(!asked || noWait_ ? asked
+                                : followRestart(*gateway_, cluster_, node_, timeout_, asJson()));
+}
+
+Result<int> ClusterCommands::handoff() {
+  if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
+  const auto asked = gateway_->intervene(cluster_, {.verb = Verb::Handoff, .node = node_});
+  const auto episode = asked
+                           ? followHandoff(*gateway_, cluster_, (*asked)["lastAnswer"]["id"].text())
+                           : asked.error();
+  if (!episode) return episode.error();
+  if (episode->outcome.reason != Reason::HandedOff) return episode->outcome.about(node_);
+  const std::string text = sprint("{} handed off in {}: {}", node_,
+                                  formatDuration(episode->duration), episode->outcome.message);
+  print((asJson() ? json::encode(*episode) : printable(text)) + '\n');
+  return kExitDone;
+}
+
+Result<int> ClusterCommands::override() {
+  if ((what_ == "permit") == node_.empty())
+    return usageError("give `permit NODE` or just `quorum`");
+  if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
+  return show(gateway_->intervene(cluster_,
+                                  {.verb = what_ == "permit" ? Verb::ReleasePermit : Verb::Takeover,
+                                   .node = node_,
+                                   .reason = reason_}));
 }
 
 }  // namespace baton

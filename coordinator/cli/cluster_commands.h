@@ -1,50 +1,75 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "common/protocol/client_flags.h"
+#include "common/base/flags.h"
+#include "coordinator/cli/target.h"
+#include "coordinator/core/status.h"
 
 namespace baton {
 
-// The subcommands that talk to a coordinator: status, pause, resume, restart and set.
+// The subcommands that are about a cluster.
 class ClusterCommands {
  public:
-  explicit ClusterCommands(Flags& flags);
+  ClusterCommands(Flags& flags, bool kubectlPlugin);
 
   // Runs the one that was chosen, and returns the exit code.
   int run();
 
+  // Of the clusters or of their nodes, for completion. None if they cannot be had.
+  [[nodiscard]] std::vector<std::string> names(bool ofNodes) const;
+
  private:
+  // The exit code, unless it fails.
+  using Action = Result<int> (ClusterCommands::*)();
+
   struct SettingsPatch {
     std::optional<bool> paused;
     std::optional<int> maxConcurrent;
     std::optional<bool> allowDataLoss;
     std::optional<bool> allowTakeover;
-    std::optional<int> shards;
-    std::optional<int> replicas;
+    std::optional<Bootstrap> bootstrap;
 
-    [[nodiscard]] std::string json() const;
+    static void fields(auto& self, auto& field) { Settings::fields(self, field); }
   };
 
-  Flags declare(Flags& flags, const std::string& name, const std::string& summary);
-  [[nodiscard]] Result<std::string> chooseCluster(http::Client& client) const;
-  [[nodiscard]] http::Request requestFor(const std::string& cluster) const;
+  Flags& declare(Flags& flags, const std::string& name, const std::string& summary, Action action);
+  Status chooseCluster();
 
-  template <class Body>
-  int show(const Result<http::Response>& response) const;
+  Result<int> status();
+  Result<int> plan();
+  Result<int> history();
+  Result<int> doctor();
+  Result<int> pause();
+  Result<int> resume();
+  Result<int> set();
+  Result<int> restart();
+  Result<int> handoff();
+  Result<int> override();
 
-  CoordinatorFlags coordinator_;
+  Result<ClusterStatus> fetch();
+  Result<int> configure();
+  Result<int> show(const Result<json::Value>& status) const;
+  void warn() const;
+  [[nodiscard]] bool asJson() const { return output_ == "json"; }
+
+  Target target_;
+  std::unique_ptr<Gateway> gateway_;
+  std::vector<std::pair<Flags, Action>> commands_;
   std::string cluster_;
-  std::string output_ = "text";
   std::string node_;
+  std::string output_ = "text";
+  std::string what_;
+  std::string reason_;
+  bool watch_ = false;
+  bool noWait_ = false;
+  Duration timeout_ = 1h;
   SettingsPatch patch_;
-
-  Flags status_;
-  Flags pause_;
-  Flags resume_;
-  Flags restart_;
-  Flags set_;
+  std::optional<int> shards_;
+  std::optional<int> replicas_;
 };
 
 }  // namespace baton

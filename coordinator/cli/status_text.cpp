@@ -3,73 +3,135 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "coordinator/cli/page.h"
+#include "coordinator/cli/remedy.h"
 
 namespace baton {
 namespace {
 
-using Row = std::vector<std::string>;
-
-std::string table(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line += sprint("{:<{}}  ", row[i], widths[i]);
-    text += sprint("  {}\n", printable(trim(line)));
-  }
-  return text;
+Tone toneOf(Phase phase) {
+  if (phase == Phase::Converged) return Tone::Good;
+  return phase == Phase::Stalled || phase == Phase::Degraded ? Tone::Bad : Tone::Busy;
 }
 
-std::string noteOn(const NodeStatus& node, const ClusterStatus& cluster) {
-  for (const auto& permit : cluster.permits) {
-    if (permit.node == node.name) return "has the permit; " + permit.heldBecause.text();
+std::string configNote(const ConfigSummary& config) {
+  std::vector<std::string> parts;
+  if (config.pending) parts.push_back(config.pending->text());
+  for (const auto& [label, names] :
+       {std::pair("needs a restart", &config.waiting), std::pair("rejected", &config.rejected),
+        std::pair("withheld", &config.withheld), std::pair("set by hand", &config.drifted)}) {
+    if (!names->empty()) parts.push_back(sprint("{}: {}", label, join(*names, ", ")));
   }
-  if (node.trouble) return node.trouble->text();
-  return node.waiting ? node.waiting->text() : "";
+  return join(parts, "; ");
+}
+
+Cell noteOn(const NodeStatus& node, const ClusterStatus& cluster) {
+  for (const auto& permit : cluster.permits) {
+    if (permit.node == node.name)
+      return {"has the permit; " + permit.heldBecause.text(),
+              cluster.phase == Phase::Stalled ? Tone::Bad : Tone::Busy};
+  }
+  if (node.trouble) return {node.trouble->text(), Tone::Bad};
+  const std::string config = configNote(node.workload.config);
+  if (!node.waiting) return {config, Tone::Faint};
+  return {node.waiting->text() + (config.empty() ? "" : "; " + config), Tone::Busy};
 }
 
 std::string change(const std::string& from, const std::string& to) {
   return from == to ? from : sprint("{} -> {}", from, to);
 }
 
-Row rowOf(const NodeStatus& node, const ClusterStatus& cluster) {
-  constexpr std::size_t kLongestSlots = 24;
+std::string revisionOf(const NodeStatus& node) {
+  const Revisions& process = node.workload.revisions;
+  if (!node.podTemplate || (process.behind() && !node.podTemplate->behind()))
+    return change(process.running, process.desired);
+  // A StatefulSet's revision begins with its name.
+  const auto brief = [](const std::string& revision) {
+    return revision.substr(revision.rfind('-') + 1);
+  };
+  return change(brief(node.podTemplate->running), brief(node.podTemplate->desired));
+}
+
+Row rowOf(const NodeStatus& node, const ClusterStatus& cluster, bool last) {
   const Workload& workload = node.workload;
-  const std::string slots = node.slots.text();
   const Version next = workload.desiredVersion.known() ? workload.desiredVersion : workload.version;
-  return {node.name,
-          slots.size() > kLongestSlots ? sprint("{} slots", node.slots.count()) : slots,
-          std::string(nameOf(node.role)),
-          workload.version.known() ? change(workload.version.text(), next.text()) : "",
-          change(workload.revisions.running, workload.revisions.desired),
+  return {{(last ? "└─ " : "├─ ") + node.name},
+          {std::string(nameOf(node.role))},
+          {workload.version.known() ? change(workload.version.text(), next.text()) : ""},
+          {node.lagSeconds ? sprint("{}s", *node.lagSeconds) : "",
+           node.lagSeconds > 0 ? Tone::Busy : Tone::Plain},
+          {revisionOf(node)},
           noteOn(node, cluster)};
+}
+
+int firstSlot(const NodeStatus& node) {
+  return node.slots.empty() ? kSlotCount : node.slots.ranges().front().first;
+}
+
+std::string shardHeading(const NodeStatus& node) {
+  constexpr std::size_t kLongestSlots = 40;
+  if (node.slots.empty()) return "in no shard";
+  const std::string slots = node.slots.text();
+  return sprint(
+      "shard{}, {}", node.shard ? sprint(" {}", *node.shard) : "",
+      slots.size() > kLongestSlots ? sprint("{} slots", node.slots.count()) : "slots " + slots);
+}
+
+std::string tree(const ClusterStatus& cluster) {
+  std::vector<NodeStatus> nodes = cluster.nodes;
+  const auto place = [](const NodeStatus& node) {
+    return std::pair(firstSlot(node), node.role != Role::Primary);
+  };
+  std::stable_sort(nodes.begin(), nodes.end(),
+                   [&](auto& a, auto& b) { return place(a) < place(b); });
+  std::vector<Row> rows(1);
+  for (const auto* title : {"NODE", "ROLE", "VERSION", "LAG", "REVISION", "NOTE"})
+    rows.front().push_back({title, Tone::Faint});
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (i == 0 || firstSlot(nodes[i - 1]) != firstSlot(nodes[i]))
+      rows.push_back({{shardHeading(nodes[i])}});
+    rows.push_back(rowOf(nodes[i], cluster,
+                         i + 1 == nodes.size() || firstSlot(nodes[i + 1]) != firstSlot(nodes[i])));
+  }
+  return nodes.empty() ? "" : table(rows);
+}
+
+std::string alarms(const ClusterStatus& cluster) {
+  std::vector<Row> rows;
+  for (const auto& condition : cluster.conditions) {
+    const bool alarming =
+        isAmong(condition.type, std::array{"DataLost", "ConfigRejected", "NodePortsUnavailable"});
+    if (alarming && condition.holds()) rows.push_back({{"! " + condition.text(), Tone::Bad}});
+    if (condition.type == "SharedHost" && condition.holds())
+      rows.push_back({{"! " + condition.text(), Tone::Busy}});
+  }
+  if (cluster.settings.allowTakeover) rows.push_back({{"! allowTakeover is on", Tone::Bad}});
+  if (cluster.settings.allowDataLoss) rows.push_back({{"! allowDataLoss is on", Tone::Bad}});
+  return table(rows);
+}
+
+std::string advice(const ClusterStatus& cluster) {
+  if (cluster.phase == Phase::Converged || cluster.phase == Phase::Rolling) return {};
+  const std::string_view remedy = remedyFor(cluster.why.reason);
+  std::string text = remedy.empty() ? "" : sprint("What to do: {}\n", remedy);
+  if (cluster.phase == Phase::Stalled && !cluster.permits.empty()) {
+    text += paint({sprint("As a last resort: baton override permit {} --reason TEXT",
+                          cluster.permits.front().node)}) +
+            '\n';
+  }
+  return text;
 }
 
 }  // namespace
 
+std::string headline(const ClusterStatus& cluster) {
+  return sprint("{}: {} ({})\n", printable(cluster.name),
+                paint({std::string(nameOf(cluster.phase)), toneOf(cluster.phase)}),
+                printable(cluster.why.message));
+}
+
 std::string statusText(const ClusterStatus& cluster) {
-  std::string text =
-      printable(sprint("{}: {} ({})", cluster.name, nameOf(cluster.phase), cluster.why.message)) +
-      '\n';
-  for (const auto& condition : cluster.conditions) {
-    const bool alarming = condition.type == "DataLost" || condition.type == "ConfigRejected";
-    if (alarming && condition.holds()) text += sprint("  ! {}\n", printable(condition.text()));
-  }
-  if (cluster.settings.allowTakeover) text += "  ! allowTakeover is on\n";
-  if (cluster.settings.allowDataLoss) text += "  ! allowDataLoss is on\n";
-  std::vector<NodeStatus> nodes = cluster.nodes;
-  const auto place = [](const NodeStatus& node) {
-    return std::pair(node.slots.empty() ? kSlotCount : node.slots.ranges().front().first,
-                     node.role != Role::Primary);
-  };
-  std::stable_sort(nodes.begin(), nodes.end(),
-                   [&](auto& a, auto& b) { return place(a) < place(b); });
-  std::vector<Row> rows{{"NODE", "SLOTS", "ROLE", "VERSION", "REVISION", "NOTE"}};
-  for (const auto& node : nodes) rows.push_back(rowOf(node, cluster));
-  return text + table(rows);
+  return headline(cluster) + alarms(cluster) + tree(cluster) + advice(cluster);
 }
 
 }  // namespace baton

@@ -6,7 +6,10 @@
 
 namespace baton {
 
-// A cluster's status for a terminal.
+// One line: the phase and why.
+std::string headline(const ClusterStatus& cluster);
+
+// That, any alarms, the shards as a tree, and what to do if a person is needed.
 std::string statusText(const ClusterStatus& cluster);
 
 }  // namespace baton

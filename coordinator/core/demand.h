@@ -19,9 +19,12 @@ inline std::optional<Demand> demandOf(const Node& node, const Member& member) {
   if (node.pod && node.pod->revisions.behind()) {
     return Demand{node.pod->revisions.desired, RestartMethod::Replace};
   }
-  if (node.pod && !node.pod->restartsInPlace) return std::nullopt;
-  const Revisions& process = node.state.workload.revisions;
   const bool requested = !member.restartOf.empty() && member.restartOf == node.state.incarnation;
+  if (node.pod && !node.pod->restartsInPlace) {
+    return requested ? std::optional(Demand{node.pod->revisions.running, RestartMethod::Replace})
+                     : std::nullopt;
+  }
+  const Revisions& process = node.state.workload.revisions;
   if (process.behind() || requested) return Demand{process.desired};
   return std::nullopt;
 }

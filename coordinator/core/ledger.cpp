@@ -19,6 +19,42 @@ const Permit* Ledger::permitOf(const std::string& node) const {
   return found == permits.end() ? nullptr : &*found;
 }
 
+const Eviction* Ledger::evictionOf(const std::string& node) const {
+  const auto found = std::find_if(evictions.begin(), evictions.end(),
+                                  [&](const Eviction& each) { return each.node == node; });
+  return found == evictions.end() ? nullptr : &*found;
+}
+
+std::vector<std::vector<std::string>> Ledger::shards(
+    const std::function<bool(const std::string&)>& counts) const {
+  std::vector<std::vector<std::string>> groups;
+  std::vector<const SlotSet*> slots;
+  for (const auto& [name, member] : members) {
+    if (member.slots.empty() || !counts(name)) continue;
+    const auto own =
+        std::find_if(slots.begin(), slots.end(),
+                     [&its = member.slots](const SlotSet* each) { return each->overlaps(its); });
+    const auto index = static_cast<std::size_t>(own - slots.begin());
+    if (own == slots.end()) slots.push_back(&member.slots);
+    groups.resize(slots.size());
+    groups[index].push_back(name);
+  }
+  return groups;
+}
+
+void Ledger::record(Episode episode) {
+  constexpr std::size_t kKept = 64;
+  if (history.size() >= kKept) {
+    // Routine goes first, so that an override is still on record after the roll that it let
+    // through.
+    const auto routine =
+        std::find_if(history.begin(), history.end() - (kKept / 2),
+                     [](const Episode& each) { return each.kind != Episode::Kind::Override; });
+    history.erase(routine == history.end() - (kKept / 2) ? history.begin() : routine);
+  }
+  history.push_back(std::move(episode));
+}
+
 void Ledger::recordLoss(Loss loss) {
   constexpr std::size_t kKept = 16;
   if (losses.size() >= kKept) losses.erase(losses.begin());

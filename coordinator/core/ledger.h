@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "common/base/time.h"
 #include "common/valkey/topology.h"
+#include "coordinator/core/history.h"
 
 // What the coordinator stores about one cluster (docs/formats.md). Nothing that depends on it is
 // announced until it is stored.
@@ -56,8 +58,12 @@ struct Member {
   bool joined = false;            // This identity has taken its place.
   bool founder = false;           // It is to take `slots` itself, as nobody has them.
 
-  std::string emptiedIn;  // The incarnation whose empty start has been accounted for.
-  std::string restartOf;  // An incarnation that someone has asked to end.
+  std::string emptiedIn;    // The incarnation whose empty start has been accounted for.
+  std::string restartOf;    // An incarnation that someone has asked to end.
+  std::string lastHandoff;  // The id of the last one that is in the history.
+  // The revision whose permit someone has released. Rolls go on without the node until it is well,
+  // or has another revision to go to.
+  std::optional<std::string> excusedFrom;
 
   bool operator==(const Member&) const = default;
 
@@ -71,6 +77,8 @@ struct Member {
 
     field("emptiedIn", self.emptiedIn);
     field("restartOf", self.restartOf);
+    field("lastHandoff", self.lastHandoff);
+    field("excusedFrom", self.excusedFrom);
   }
 };
 
@@ -85,6 +93,54 @@ struct Permit {
     field.required("node", self.node);
     field.required("revision", self.revision);
     field.required("grantedAt", self.grantedAt);
+  }
+};
+
+// A pod that counts as down from the moment that its eviction was allowed.
+struct Eviction {
+  std::string node;
+  std::string pod;  // Its uid.
+  WallTime allowedAt;
+  WallTime renewedAt;
+
+  bool operator==(const Eviction&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("node", self.node);
+    field.required("pod", self.pod);
+    field.required("allowedAt", self.allowedAt);
+    field("renewedAt", self.renewedAt);
+  }
+};
+
+// A primary that has been told to hand off, and stay.
+struct StepDown {
+  std::string id;
+  std::string node;
+  WallTime askedAt;
+  std::string by;
+
+  bool operator==(const StepDown&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("id", self.id);
+    field.required("node", self.node);
+    field.required("askedAt", self.askedAt);
+    field("by", self.by);
+  }
+};
+
+// To an intervention, which is thereby not carried out twice.
+struct Answer : Cause {
+  std::string id;
+  bool granted = false;
+
+  bool operator==(const Answer&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field.required("id", self.id);
+    field.required("granted", self.granted);
+    Cause::fields(self, field);
   }
 };
 
@@ -108,9 +164,21 @@ struct Ledger {
   std::map<std::string, Member> members;
   std::vector<Permit> permits;
   std::vector<Loss> losses;  // The latest few.
+  std::vector<Eviction> evictions;
+  std::optional<StepDown> stepDown;
+  bool takeoverAllowed = false;  // By an override, until the quorum is back.
+  std::vector<Episode> history;  // The latest few, oldest first.
+  std::optional<Answer> lastAnswer;
 
   [[nodiscard]] const Permit* permitOf(const std::string& node) const;
+  [[nodiscard]] const Eviction* evictionOf(const std::string& node) const;
+
+  // The names of the members that `counts` accepts, shard by shard.
+  [[nodiscard]] std::vector<std::vector<std::string>> shards(
+      const std::function<bool(const std::string&)>& counts) const;
+
   void recordLoss(Loss loss);
+  void record(Episode episode);
   [[nodiscard]] Status validate() const;
 
   bool operator==(const Ledger&) const = default;
@@ -120,6 +188,11 @@ struct Ledger {
     field.required("members", self.members);
     field.required("permits", self.permits);
     field.required("losses", self.losses);
+    field("evictions", self.evictions);
+    field("stepDown", self.stepDown);
+    field("takeoverAllowed", self.takeoverAllowed);
+    field("history", self.history);
+    field("lastAnswer", self.lastAnswer);
   }
 };
 

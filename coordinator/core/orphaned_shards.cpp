@@ -122,6 +122,9 @@ void planOrphanedShards(const Census& census, Plan& plan) {
   const Topology* view = census.bestView();
   if (view != nullptr) plan.quorumLoss = findQuorumLoss(*view, census);
 
+  if (view != nullptr && !plan.quorumLoss) plan.ledger.takeoverAllowed = false;
+  const bool mayTakeOver = census.situation().settings.allowTakeover || plan.ledger.takeoverAllowed;
+
   SlotSet handled;
   for (const Node* node : census.serving()) handled.add(node->facts().slots);
   bool electing = false;  // Elections that overlap split the vote.
@@ -134,9 +137,8 @@ void planOrphanedShards(const Census& census, Plan& plan) {
       if (everyCopyIsGone(member.slots, owner, census)) refound(member.slots, owner, census, plan);
       continue;
     }
-    const bool due = plan.quorumLoss
-                         ? census.situation().settings.allowTakeover && isGone(*owner, census)
-                         : census.isReplaced(owner->id);
+    const bool due =
+        plan.quorumLoss ? mayTakeOver && isGone(*owner, census) : census.isReplaced(owner->id);
     if (!due || std::exchange(electing, true)) continue;
     plan.orders[heir->name].push_back(
         {.kind = plan.quorumLoss ? Order::Kind::Takeover : Order::Kind::Promote,

@@ -29,6 +29,8 @@ struct Plan {
   std::map<std::string, Cause> waits;  // Why a node that is behind has no permit.
   std::map<std::string, Cause> holds;  // Why a node that has one keeps it.
 
+  std::map<std::int64_t, Status> verdicts;  // On the requests for evictions that can be answered.
+
   // A permit would begin or end if the reports were known to be current.
   bool wantsRollCall = false;
 

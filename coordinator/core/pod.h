@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/address.h"
 #include "common/protocol/revision.h"
 
 namespace baton {
@@ -15,10 +16,15 @@ struct Pod {
   Revisions revisions;  // The template part. A pod that is to go for good is behind too.
   std::optional<int> shard;
   std::string ip;
+  std::string host;
+  bool hostLeaving = false;         // It is cordoned, or marked for removal.
+  std::optional<Address> announce;  // As in Instructions.
 
   bool hasAgent = true;
   bool restartsInPlace = true;  // Not where an operator rolls config changes itself.
+  bool replaceable = true;      // Something would make it again.
   std::optional<Cause> renderingOff;
+  std::optional<Cause> shortGrace;
   std::vector<std::string> durableFolders;  // Mounts that outlive the pod.
 
   bool ready = false;

@@ -44,6 +44,9 @@ class RollPlanner {
         replaceBroken(node);
       } else if (plan_.ledger.permitOf(name) != nullptr) {
         continue;
+      } else if (census_.member(name).excusedFrom) {
+        plan_.waits[name] = {Reason::Overridden,
+                             "its permit was released, so the roll goes on without it"};
       } else if (standing_.isInNoCluster(node)) {
         letGo(node);
       } else if (situation_.isFresh(node) || census_.belongs(name) || node.pod) {
@@ -61,8 +64,12 @@ class RollPlanner {
   }
 
  private:
+  // With those whose permits were taken away.
   [[nodiscard]] Names holders() const {
     Names names;
+    for (const auto& [name, member] : plan_.ledger.members) {
+      if (member.excusedFrom) names.insert(name);
+    }
     for (const auto& permit : permits_) names.insert(permit.node);
     return names;
   }
@@ -96,7 +103,21 @@ class RollPlanner {
   // A permit outlives the moment at which it was safe, so its use is checked again.
   [[nodiscard]] std::optional<Cause> whyNotNow() const {
     if (situation_.settings.paused) return because(Reason::Paused, "the cluster is paused");
+    if (auto eviction = evictionUnderWay()) return eviction;
     return whyNotAllFit(census_, holdersAndBroken());
+  }
+
+  // A pod that is still there may go at any moment. Once it has, it counts as any node that is
+  // down.
+  [[nodiscard]] std::optional<Cause> evictionUnderWay() const {
+    for (const auto& eviction : plan_.ledger.evictions) {
+      const auto node = situation_.nodes.find(eviction.node);
+      if (node == situation_.nodes.end() || !node->second.pod ||
+          node->second.pod->uid != eviction.pod)
+        continue;
+      return because(Reason::Evicting, "{} is being evicted", eviction.node);
+    }
+    return std::nullopt;
   }
 
   void endProvenPermits() {
@@ -107,11 +128,13 @@ class RollPlanner {
         plan_.holds[permit.node] = std::move(*cause);
       } else if (confirmed()) {
         proven.insert(permit.node);
-        decide(permit.node,
-               census_.isRetired(permit.node)
-                   ? Cause{Reason::Converged, "permit ended: the node is gone for good"}
-                   : because(Reason::Converged, "permit ended: back in sync on revision {}",
-                             permit.revision));
+        const Cause outcome =
+            census_.isRetired(permit.node)
+                ? Cause{Reason::Converged, "the node is gone for good"}
+                : because(Reason::Converged, "back in sync on revision {}", permit.revision);
+        decide(permit.node, outcome.about("permit ended"));
+        plan_.ledger.record({Episode::Kind::Permit, permit.node, situation_.wallNow,
+                             situation_.timeHeld(permit.node, permit.grantedAt), outcome});
       } else {
         plan_.holds[permit.node] = {Reason::NotConverged, "checking that every node agrees"};
       }
@@ -159,7 +182,9 @@ class RollPlanner {
         return because(Reason::AwaitingWorkloadRevision, "{} holds the permit", permit.node);
       }
     }
-    return plan_.stall;
+    if (const auto& other = plan_.ledger.stepDown)
+      return because(Reason::AwaitingWorkloadRevision, "{} is handing off", other->node);
+    return plan_.stall ? plan_.stall : evictionUnderWay();
   }
 
   [[nodiscard]] std::optional<Cause> whyPrimaryWaits(const Node& node,
@@ -172,18 +197,11 @@ class RollPlanner {
         return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
       }
     }
-    if (standing_.hasNoReplica(node) && !standing_.mayGoWithoutSuccessor(node)) {
-      if (node.pod && (node.pod->renderingOff || !node.pod->hasAgent)) {
-        return because(
-            Reason::NoReplica,
-            "its shard has no replica, and with no rendered config it is not known whether its "
-            "data would outlive the pod; add a replica, or set allowDataLoss");
-      }
-      return because(Reason::NoReplica,
-                     "its shard has no replica and its data would not outlive the restart; add a "
-                     "replica, turn on persistence, or set allowDataLoss");
+    if (node.state.facts && !standing_.hasNoReplica(node) &&
+        standing_.fitReplicasOf(node).empty()) {
+      return because(Reason::NoSuccessor, "none of its replicas is in sync");
     }
-    return std::nullopt;
+    return standing_.whyDataWouldGo(node);
   }
 
   // Whether a replica that is not asking could still turn out to be behind.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "coordinator/core/demand.h"
+
 namespace baton {
 namespace {
 
@@ -40,6 +42,7 @@ bool hasTakenItsPlace(const Node& node, const Census& census) {
                        const auto& [name, member] = entry;
                        if ((!member.joined && member.slots.empty()) || !census.belongs(name))
                          return true;
+                       if (member.excusedFrom && census.serving(name) == nullptr) return true;
                        const Node* other = census.serving(name);
                        return other != nullptr && other->view->find(node.facts().id) != nullptr &&
                               node.view->find(member.id) != nullptr;
@@ -70,9 +73,32 @@ void noteEmptyStart(const Node& node, const Census& census, Plan& plan) {
        because(Reason::DataLost, "started empty as the primary of slots {}", member.slots.text())});
 }
 
+void noteHandoff(const Node& node, const Census& census, Plan& plan) {
+  const auto member = plan.ledger.members.find(node.name);
+  const auto& handoff = node.state.lastHandoff;
+  if (member == plan.ledger.members.end() || !handoff ||
+      std::exchange(member->second.lastHandoff, handoff->id) == handoff->id)
+    return;
+  const auto& asked = plan.ledger.stepDown;
+  plan.ledger.record({Episode::Kind::Handoff, node.name, census.situation().wallNow,
+                      handoff->duration, handoff->outcome, handoff->id,
+                      asked && asked->id == handoff->id ? asked->by : ""});
+}
+
+void reviewExcuse(const Node& node, const Census& census, Plan& plan) {
+  const auto member = plan.ledger.members.find(node.name);
+  if (member == plan.ledger.members.end() || !member->second.excusedFrom) return;
+  const auto demand = demandOf(node, member->second);
+  const bool well = census.serving(node.name) != nullptr && !node.state.trouble;
+  if (demand ? demand->revision != member->second.excusedFrom : well)
+    member->second.excusedFrom.reset();
+}
+
 bool hasLeft(const std::string& name, const Member& member, const Census& census) {
   const Situation& situation = census.situation();
-  if (census.reporting(name) != nullptr || census.ledger().permitOf(name) != nullptr) return false;
+  if (census.reporting(name) != nullptr || census.ledger().permitOf(name) != nullptr ||
+      census.ledger().evictionOf(name) != nullptr)
+    return false;
   if (census.serving(member.id) != nullptr) return true;  // Its server goes by another name now.
   const auto node = situation.nodes.find(name);
   const Instant lastHeard = node != situation.nodes.end()
@@ -107,6 +133,8 @@ void prune(const Census& census, Plan& plan) {
 void updateRoster(const Census& census, Plan& plan) {
   for (const auto& [name, node] : census.situation().nodes) {
     if (census.reporting(name) != nullptr && node.state.facts) noteIdentity(node, plan);
+    noteHandoff(node, census, plan);
+    reviewExcuse(node, census, plan);
   }
   for (const Node* node : census.serving()) {
     noteShard(*node, census, plan);

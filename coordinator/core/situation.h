@@ -4,10 +4,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/protocol/report.h"
 #include "coordinator/core/ledger.h"
 #include "coordinator/core/pod.h"
+#include "coordinator/core/progress.h"
 
 namespace baton {
 
@@ -31,6 +33,8 @@ struct Node {
   Role lastRole = Role::Unknown;  // Outlives the server.
 
   Instant roleSince;
+  std::optional<Instant> heldSince;  // Since this coordinator has known of its permit or eviction.
+  Progress progress;
   bool hadReplicas = false;  // In this run of the server. They may be away just for their own roll.
 
   std::optional<Pod> pod;   // From the platform, where it has such a thing.
@@ -39,6 +43,13 @@ struct Node {
   // These two need facts.
   [[nodiscard]] const NodeFacts& facts() const { return state.facts.value(); }
   [[nodiscard]] Contact contact() const { return {facts().id, state.address, facts().busPort}; }
+};
+
+struct EvictionRequest {
+  std::int64_t id = 0;
+  std::string node;
+  std::string pod;  // Its uid.
+  bool dryRun = false;
 };
 
 // All that the planners see of one cluster.
@@ -50,12 +61,20 @@ struct Situation {
   Settings settings;
   Ledger ledger;
   std::map<std::string, Node> nodes;
+  std::vector<EvictionRequest> evictionRequests;
 
   // Every node has observed its server since the planner last asked for a roll call.
   bool rollCallAnswered = false;
 
   [[nodiscard]] bool isFresh(const Node& node) const {
     return node.reportedAt && now - *node.reportedAt <= timing.staleAfter;
+  }
+
+  // Stored times are whole seconds, so the monotonic clock is better where it goes back far enough.
+  [[nodiscard]] Duration timeHeld(const std::string& name, WallTime since) const {
+    const auto node = nodes.find(name);
+    const Duration seen = node != nodes.end() ? now - node->second.heldSince.value_or(now) : 0ms;
+    return std::max<Duration>(seen, wallNow - since - 1s);
   }
 };
 

@@ -63,6 +63,29 @@ bool Standing::mayGoWithoutSuccessor(const Node& node) const {
          situation_.settings.allowDataLoss;
 }
 
+std::optional<Cause> Standing::whyDataWouldGo(const Node& node) const {
+  if (!hasNoReplica(node) || mayGoWithoutSuccessor(node)) return std::nullopt;
+  if (node.pod && (node.pod->renderingOff || !node.pod->hasAgent)) {
+    return because(
+        Reason::NoReplica,
+        "its shard has no replica, and with no rendered config it is not known whether its "
+        "data would outlive the pod; add a replica, or set allowDataLoss");
+  }
+  return because(Reason::NoReplica,
+                 "its shard has no replica and its data would not outlive the restart; add a "
+                 "replica, turn on persistence, or set allowDataLoss");
+}
+
+std::vector<const Node*> Standing::fitReplicasOf(const Node& node) const {
+  std::vector<const Node*> replicas;
+  for (const Node* other : census_.serving()) {
+    if (other->facts().primaryId == node.facts().id && other->facts().linkUp &&
+        !other->state.trouble)
+      replicas.push_back(other);
+  }
+  return replicas;
+}
+
 bool Standing::hasNoReplica(const Node& node) const {
   if (!node.state.facts || !node.view || node.facts().slots.empty()) return false;
   auto replicas = node.view->replicasOf(node.facts().id);

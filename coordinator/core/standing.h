@@ -24,6 +24,10 @@ class Standing {
   [[nodiscard]] std::optional<Cause> blockerOf(const Node& node) const;
   [[nodiscard]] bool mayGoWithoutSuccessor(const Node& node) const;
   [[nodiscard]] bool hasNoReplica(const Node& node) const;
+  [[nodiscard]] std::optional<Cause> whyDataWouldGo(const Node& node) const;
+
+  // Those that report, are in sync and have no trouble. The node needs facts.
+  [[nodiscard]] std::vector<const Node*> fitReplicasOf(const Node& node) const;
 
  private:
   const Census& census_;

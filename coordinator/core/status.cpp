@@ -23,6 +23,9 @@ NodeStatus describeNode(const std::string& name, const Census& census, const Pla
     status.workload = node.state.workload;
     if (node.pod) {
       status.podTemplate = node.pod->revisions;
+      status.host = node.pod->host;
+      if (node.pod->announce && !node.pod->announce->host.empty())
+        status.outsideAddress = node.pod->announce;
       status.renderingOff = node.pod->renderingOff;
     }
     status.upToDate = !demandOf(node, member) && (!node.pod || !node.pod->uid.empty());
@@ -34,6 +37,11 @@ NodeStatus describeNode(const std::string& name, const Census& census, const Pla
     status.role = node->facts().role;
     status.keys = node->facts().keys;
     status.offset = node->facts().offset;
+    if (const Node* primary = census.serving(node->facts().primaryId);
+        primary != nullptr && node->facts().synced) {
+      status.lagSeconds =
+          primary->progress.secondsBehind(node->reportedAt.value_or(Instant()), status.offset);
+    }
   }
   if (const auto wait = plan.waits.find(name); wait != plan.waits.end()) {
     status.waiting = Waiting{wait->second};
@@ -41,10 +49,6 @@ NodeStatus describeNode(const std::string& name, const Census& census, const Pla
       status.waiting->permitHolders.push_back(permit.node);
   }
   return status;
-}
-
-bool isRoutine(Reason wait) {
-  return wait == Reason::AwaitingWorkloadRevision || wait == Reason::ReplicasFirst;
 }
 
 bool awaitsForming(const Census& census) {
@@ -66,6 +70,11 @@ std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
   if (!plan.holds.empty()) {
     const auto& [holder, cause] = *plan.holds.begin();
     return {Phase::Rolling, cause.about(holder + " holds the permit")};
+  }
+  if (!plan.ledger.evictions.empty()) {
+    const std::string& name = plan.ledger.evictions.front().node;
+    const std::string detail = plan.divergence ? ": " + plan.divergence->message : "";
+    return {Phase::Rolling, because(Reason::Evicting, "{} is being evicted{}", name, detail)};
   }
   if (!plan.replacements.empty()) {
     return {Phase::Rolling,
@@ -131,8 +140,11 @@ std::optional<Cause> pendingConfig(const std::vector<NodeStatus>& nodes) {
   return std::nullopt;
 }
 
-Condition condition(std::string type, const std::optional<Cause>& cause) {
-  return {cause.value_or(Cause{Reason::Ok, ""}), std::move(type), cause ? "True" : "False"};
+std::optional<Cause> sharedHost(const std::vector<Finding>& findings) {
+  for (const auto& finding : findings) {
+    if (finding.reason == Reason::SharedHost) return finding.about(join(finding.nodes, ", "));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -140,7 +152,15 @@ Condition condition(std::string type, const std::optional<Cause>& cause) {
 ClusterStatus describeCluster(const std::string& name, const Situation& situation,
                               const Plan& plan) {
   const Census census(situation, plan.ledger);
-  ClusterStatus status{.name = name, .settings = situation.settings, .losses = plan.ledger.losses};
+  ClusterStatus status{.name = name,
+                       .settings = situation.settings,
+                       .losses = plan.ledger.losses,
+                       .evictions = plan.ledger.evictions,
+                       .plan = forecast(census, plan),
+                       .findings = examine(census),
+                       .history = plan.ledger.history,
+                       .lastAnswer = plan.ledger.lastAnswer};
+  const auto condition = Condition::of;
   std::tie(status.phase, status.why) = judge(census, plan);
   for (const auto& permit : plan.ledger.permits) {
     status.permits.push_back({permit, plan.holds.at(permit.node)});
@@ -176,6 +196,7 @@ ClusterStatus describeCluster(const std::string& name, const Situation& situatio
       condition("ConfigPending", pendingConfig(status.nodes)),
       condition("QuorumLost", plan.quorumLoss),
       condition("DataLost", recentLoss(situation, plan.ledger)),
+      condition("SharedHost", sharedHost(status.findings)),
       condition("NotInjected", firstLack(situation, missingAgent)),
       condition("RenderingOff",
                 firstLack(situation, [](const Pod& pod) { return pod.renderingOff; })),

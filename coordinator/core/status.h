@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/core/findings.h"
+#include "coordinator/core/forecast.h"
 #include "coordinator/core/plan.h"
 
 // What people and programs are shown of a cluster (docs/api.md).
@@ -29,6 +31,11 @@ constexpr auto namesOf(Phase /*tag*/) {
 struct Condition : Cause {
   std::string type;
   std::string status;  // "True" or "False", as in Kubernetes.
+
+  // It holds if there is a cause.
+  static Condition of(std::string type, const std::optional<Cause>& cause) {
+    return {cause.value_or(Cause{Reason::Ok, ""}), std::move(type), cause ? "True" : "False"};
+  }
 
   [[nodiscard]] bool holds() const { return status == "True"; }
 
@@ -67,9 +74,12 @@ struct NodeStatus {
   SlotSet slots;  // Of its shard.
   NodeId id;
   std::optional<Address> address;
+  std::string host;  // The Kubernetes node that its pod is on.
+  std::optional<Address> outsideAddress;
   Role role = Role::Unknown;
   std::int64_t keys = 0;
   std::int64_t offset = 0;
+  std::optional<std::int64_t> lagSeconds;
   Workload workload;
   std::optional<Revisions> podTemplate;
   std::optional<Cause> renderingOff;
@@ -83,9 +93,12 @@ struct NodeStatus {
     field("slots", self.slots);
     field("id", self.id);
     field("address", self.address);
+    field("host", self.host);
+    field("outsideAddress", self.outsideAddress);
     field("role", self.role);
     field("keys", self.keys);
     field("offset", self.offset);
+    field("lagSeconds", self.lagSeconds);
     Workload::fields(self.workload, field);
     field("templateRevisions", self.podTemplate);
     field("renderingOff", self.renderingOff);
@@ -104,6 +117,11 @@ struct ClusterStatus {
   std::vector<PermitStatus> permits;
   std::vector<Loss> losses;
   std::vector<NodeStatus> nodes;
+  std::vector<Eviction> evictions;
+  std::vector<RollStep> plan;
+  std::vector<Finding> findings;
+  std::vector<Episode> history;
+  std::optional<Answer> lastAnswer;
 
   static void fields(auto& self, auto& field) {
     field.required("name", self.name);
@@ -114,6 +132,11 @@ struct ClusterStatus {
     field("permits", self.permits);
     field("losses", self.losses);
     field("nodes", self.nodes);
+    field("evictions", self.evictions);
+    field("plan", self.plan);
+    field("findings", self.findings);
+    field("history", self.history);
+    field("lastAnswer", self.lastAnswer);
   }
 };
 

@@ -13,6 +13,12 @@ constexpr Duration kFirstBackoff = 100ms;
 constexpr Duration kLongestBackoff = 800ms;
 constexpr std::size_t kMaxEventBytes = 16 << 20;
 
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : text) result += sprint("%{:02X}", static_cast<unsigned char>(c));
+  return result;
+}
+
 http::ClientOptions withTimeout(http::ClientOptions options, Duration timeout) {
   options.timeout = timeout;
   options.keepAlive = true;
@@ -55,8 +61,11 @@ Api::Api(http::ClientOptions options, Duration timeout)
 Result<json::Value> Api::call(const std::string& method, const std::string& path,
                               const std::string& body, const std::string& contentType) {
   for (Duration backoff = kFirstBackoff;; backoff *= 2) {
-    const auto response =
-        client_.send({.method = method, .path = path, .body = body, .contentType = contentType});
+    const auto response = client_.send({.method = method,
+                                        .path = path,
+                                        .body = body,
+                                        .contentType = contentType,
+                                        .accept = accepting("PartialObjectMetadataList")});
     if (!response) return response.error();
     if (response->status != kTooManyRequests || backoff > kLongestBackoff)
       return interpret(*response);
@@ -64,18 +73,35 @@ Result<json::Value> Api::call(const std::string& method, const std::string& path
   }
 }
 
+std::string Api::accepting(std::string_view kind) const {
+  return metadataOnly_ ? sprint("application/json;as={};g=meta.k8s.io;v=v1", kind) : "";
+}
+
+Result<std::string> Api::list(const std::string& collection, int pageSize,
+                              const std::function<void(const json::Value&)>& onObject) {
+  for (std::string next;;) {
+    const auto page = get(sprint("{}&limit={}&continue={}", collection, pageSize, escaped(next)));
+    if (!page) return page.error();
+    for (const auto& item : (*page)["items"].elements()) onObject(item);
+    next = (*page)["metadata"]["continue"].text();
+    if (next.empty()) return (*page)["metadata"]["resourceVersion"].text();
+  }
+}
+
 Status Api::watch(const std::string& path,
                   const std::function<Status(const json::Value&)>& onEvent) {
   LineBuffer lines;
   Status status;
-  const auto response = client_.send({.method = "GET", .path = path}, [&](std::string_view bytes) {
-    lines.feed(bytes);
-    for (auto line = lines.next(); line && status; line = lines.next()) {
-      const auto event = json::parse(*line);
-      status = event ? onEvent(*event) : event.error();
-    }
-    return status && lines.size() <= kMaxEventBytes;
-  });
+  const auto response =
+      client_.send({.method = "GET", .path = path, .accept = accepting("PartialObjectMetadata")},
+                   [&](std::string_view bytes) {
+                     lines.feed(bytes);
+                     for (auto line = lines.next(); line && status; line = lines.next()) {
+                       const auto event = json::parse(*line);
+                       status = event ? onEvent(*event) : event.error();
+                     }
+                     return status && lines.size() <= kMaxEventBytes;
+                   });
   if (!status) return status;
   if (!response) return response.error();
   return response->status == 200 ? Status() : interpret(*response).error();

@@ -36,6 +36,14 @@ class Api {
     return call("PATCH", path, operations.text(), "application/json-patch+json");
   }
 
+  // Calls back with each object, page by page, and returns the resourceVersion of the list.
+  // `collection` is a path with a query, which may be empty: "/api/v1/pods?".
+  Result<std::string> list(const std::string& collection, int pageSize,
+                           const std::function<void(const json::Value&)>& onObject);
+
+  // From now on, lists and watches bring nothing of an object but its metadata.
+  void askOnlyForMetadata() { metadataOnly_ = true; }
+
   // Calls back with each event of a watch until the server ends it or the callback fails.
   Status watch(const std::string& path, const std::function<Status(const json::Value&)>& onEvent);
 
@@ -47,7 +55,10 @@ class Api {
                            const std::string& body,
                            const std::string& contentType = "application/json");
 
+  [[nodiscard]] std::string accepting(std::string_view kind) const;
+
   http::Client client_;
+  bool metadataOnly_ = false;
 };
 
 // What a Status object, or else just its code, means.

@@ -36,6 +36,18 @@ bool StatusSummary::isNewsAfter(StatusSummary before) const {
   return before != *this;
 }
 
+json::Value detailsOf(ClusterStatus status) {
+  constexpr std::size_t kMostNodes = 500;
+  if (status.nodes.size() > kMostNodes) {
+    std::stable_partition(status.nodes.begin(), status.nodes.end(),
+                          [](const NodeStatus& node) { return node.trouble.has_value(); });
+    status.nodes.resize(kMostNodes);
+  }
+  if (status.plan.size() > kMostNodes) status.plan.resize(kMostNodes);
+  for (auto& node : status.nodes) node.keys = node.offset = 0;
+  return *json::parse(json::encode(status));
+}
+
 Result<BatonStatus> BatonStatus::read(const json::Value& status) {
   if (status.members().empty()) return BatonStatus();
   auto parsed = json::decode<BatonStatus>(status);

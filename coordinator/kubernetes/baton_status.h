@@ -53,16 +53,21 @@ struct StatusSummary {
   }
 };
 
+// Without what changes at every write to Valkey, and cut to a size that an object can hold.
+json::Value detailsOf(ClusterStatus status);
+
 // The whole status: that, and what the coordinator stores.
 struct BatonStatus {
   StatusSummary summary;
   int format = kLedgerFormat;
   Ledger ledger;
+  json::Value details;  // A ClusterStatus, for the command line.
 
   static void fields(auto& self, auto& field) {
     StatusSummary::fields(self.summary, field);
     field.required("ledgerFormat", self.format);
     field.required("ledger", self.ledger);
+    field("details", self.details);
   }
 
   // A new object has none, and that is a blank ledger. Anything else must be whole.

@@ -3,7 +3,7 @@
 namespace baton::kubernetes {
 namespace {
 
-constexpr Duration kRewordingInterval = 2s;
+constexpr Duration kRewordingInterval = 1s;
 constexpr Duration kRetryInterval = 1s;
 
 std::string collectionIn(const std::string& space) {
@@ -39,7 +39,7 @@ Result<BatonStore> BatonStore::open(Api& api, const ClusterKey& key) {
 
 Status BatonStore::store(const Ledger& ledger) {
   if (ledger == written_.ledger && !unconfirmed_) return {};
-  return write({.summary = written_.summary, .ledger = ledger});
+  return write({.summary = written_.summary, .ledger = ledger, .details = written_.details});
 }
 
 Status BatonStore::write(const BatonStatus& next) {
@@ -83,10 +83,10 @@ void BatonStore::publish(const ClusterStatus& status, std::int64_t generation) {
   const StatusSummary before = written_.summary;
   const StatusSummary next =
       before.followedBy(status, generation, std::chrono::floor<std::chrono::seconds>(wallNow()));
-  if (next == before ||
-      (!next.isNewsAfter(before) && monotonicNow() - writtenAt_ < kRewordingInterval))
-    return;
-  if (!write({.summary = next, .ledger = written_.ledger})) return;
+  if (!next.isNewsAfter(before) && monotonicNow() - writtenAt_ < kRewordingInterval) return;
+  const json::Value details = detailsOf(status);
+  if (next == before && json::encode(details) == json::encode(written_.details)) return;
+  if (!write({.summary = next, .ledger = written_.ledger, .details = details})) return;
   writtenAt_ = monotonicNow();
 
   for (const auto& condition : next.conditions) {

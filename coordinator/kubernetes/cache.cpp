@@ -15,6 +15,10 @@ Cache::Cache(Loop& loop, const http::ClientOptions& server, int pageSize, Task o
   follow("/apis/apps/v1/replicasets?", inventory_.replicaSets);
   follow("/apis/apps/v1/deployments?", inventory_.deployments);
   follow(sprint("/apis/{}/batons?", kApiVersion), inventory_.batons);
+  follow("/api/v1/nodes?", inventory_.hosts);
+  follow("/api/v1/configmaps?", inventory_.configMaps);
+  follow(sprint("/api/v1/services?labelSelector={}", kMadeForLabel), inventory_.services);
+  follow("/apis/policy/v1/poddisruptionbudgets?", inventory_.budgets);
 }
 
 template <class T>
@@ -41,7 +45,8 @@ void Cache::follow(const std::string& collection, Objects<T>& objects) {
                                                    listing->emplace(keyOf(object), T::from(object));
                                                  },
                                              .listEnds = listEnds,
-                                             .changed = changed});
+                                             .changed = changed},
+                           std::same_as<T, ConfigMapObject>);
 }
 
 void Cache::apply(Task change) {

@@ -20,9 +20,9 @@ KeyPair CertificateKeeper::serving() const {
   return serving_;
 }
 
-std::string CertificateKeeper::authority() const {
+Installation CertificateKeeper::installation() const {
   const std::scoped_lock lock(mutex_);
-  return authority_.certificate;
+  return {authority_.certificate, name_, webhookUid_};
 }
 
 Result<Duration> CertificateKeeper::maintain() {
@@ -31,7 +31,12 @@ Result<Duration> CertificateKeeper::maintain() {
   if (!fetched && authority_.certificate.empty()) return fetched.error();
   if (const auto renewed = renew(fetched ? *fetched : authority_); !renewed) return renewed.error();
   if (!fetched) return fetched.error();
-  if (const auto published = publishToWebhooks(); !published) return published.error();
+  if (const auto published = publishTo("validatingwebhookconfigurations"); !published)
+    return published.error();
+  const auto uid = publishTo("mutatingwebhookconfigurations");
+  if (!uid) return uid.error();
+  const std::scoped_lock lock(mutex_);
+  webhookUid_ = *uid;
   trusted_ = true;
   return std::min(kInterval, lifetime_ / 8);
 }
@@ -68,9 +73,10 @@ Status CertificateKeeper::renew(const KeyPair& authority) {
   return {};
 }
 
-Status CertificateKeeper::publishToWebhooks() {
+// Returns the configuration's uid.
+Result<std::string> CertificateKeeper::publishTo(std::string_view configurations) {
   const std::string path =
-      "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/" + name_;
+      sprint("/apis/admissionregistration.k8s.io/v1/{}/{}", configurations, name_);
   const auto configuration = api_.get(path);
   if (!configuration) return configuration.error();
   const std::string bundle = toBase64(authority_.certificate);
@@ -81,9 +87,10 @@ Status CertificateKeeper::publishToWebhooks() {
     if (webhook["clientConfig"]["caBundle"].text() == bundle) continue;
     operations.push_back(json::object({{"op", "add"}, {"path", place}, {"value", bundle}}));
   }
-  if (operations.empty()) return {};
-  const auto patched = api_.patch(path, json::array(operations));
-  return patched ? Status() : patched.error();
+  const auto patched =
+      operations.empty() ? configuration : api_.patch(path, json::array(operations));
+  if (!patched) return patched.error();
+  return (*patched)["metadata"]["uid"].text();
 }
 
 }  // namespace baton::kubernetes

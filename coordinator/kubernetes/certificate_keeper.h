@@ -5,6 +5,7 @@
 #include <string>
 
 #include "coordinator/kubernetes/api.h"
+#include "coordinator/kubernetes/upkeep.h"
 #include "coordinator/kubernetes/worker.h"
 #include "coordinator/kubernetes/x509.h"
 
@@ -21,7 +22,7 @@ class CertificateKeeper {
 
   // From any thread. Both are empty until the first round has succeeded.
   [[nodiscard]] KeyPair serving() const;
-  [[nodiscard]] std::string authority() const;
+  [[nodiscard]] Installation installation() const;
 
   // Whether the webhook configuration has been given the authority.
   [[nodiscard]] bool trusted() const { return trusted_; }
@@ -30,7 +31,7 @@ class CertificateKeeper {
   Result<Duration> maintain();
   Result<KeyPair> fetchAuthority();
   Status renew(const KeyPair& authority);
-  Status publishToWebhooks();
+  Result<std::string> publishTo(std::string_view configurations);
 
   std::string space_;
   std::string name_;
@@ -39,9 +40,10 @@ class CertificateKeeper {
   Instant renewAt_;
   std::atomic<bool> trusted_ = false;
 
-  mutable std::mutex mutex_;  // Only the worker writes these two.
+  mutable std::mutex mutex_;  // Only the worker writes these three.
   KeyPair authority_;
   KeyPair serving_;
+  std::string webhookUid_;
 
   Worker worker_;
 };

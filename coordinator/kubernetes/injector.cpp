@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/kubernetes/admission.h"
 #include "coordinator/kubernetes/names.h"
 #include "coordinator/kubernetes/objects.h"
 #include "coordinator/kubernetes/server_container.h"
@@ -23,9 +24,6 @@ constexpr const char* kIdentityFolder = "/.baton-identity";
 constexpr const char* kLauncher = "/.baton/baton-launcher";
 constexpr int kAgentPort = 7379;
 constexpr std::int64_t kNobody = 65532;
-
-// 15 s for the handoff, and as much again for the server to wait for its replicas and save.
-constexpr std::int64_t kShortestGracePeriod = 30;
 
 class Patcher {
  public:
@@ -131,6 +129,7 @@ Words agentCommand(const json::Value& pod, const ServerContainer& server,
                 "--coordinator=" + options.coordinatorUrl,
                 sprint("--coordinator-ca={}/ca.crt", kIdentityFolder),
                 sprint("--token-file={}/token", kIdentityFolder),
+                "--log-format=" + options.logFormat,
                 "--cluster=" + clusterOfPod(pod)};
   if (const auto shard = shardOfPod(pod)) command.push_back(sprint("--shard={}", *shard));
   if (server.renderingOff) command.push_back(sprint("--server=127.0.0.1:{}", server.port));
@@ -170,11 +169,11 @@ Literal running(const Words& command) {
   return object({{"command", command}});
 }
 
-void wrapServer(const ServerContainer& server, Patcher& patcher) {
+void wrapServer(const ServerContainer& server, const InjectionOptions& options, Patcher& patcher) {
   const std::string path = sprint("/spec/containers/{}", server.index);
   patcher.append(path + "/volumeMounts", server.spec["volumeMounts"], {mount(kVolume, kFolder)});
   Words command{kLauncher, server.renderingOff ? "escort" : "run", sprint("--run-dir={}", kFolder),
-                "--any-user"};
+                "--any-user", "--log-format=" + options.logFormat};
   if (!server.command.empty()) {
     command.emplace_back("--");
     command.insert(command.end(), server.command.begin(), server.command.end());
@@ -254,26 +253,18 @@ Injection inject(const json::Value& pod, const InjectionOptions& options) {
   patcher.append("/spec/volumes", spec["volumes"], volumes());
   patcher.append("/spec/initContainers", spec["initContainers"],
                  {object(installer), sidecar(pod, *server, options)});
-  wrapServer(*server, patcher);
+  wrapServer(*server, options, patcher);
   return injection;
 }
 
-Result<Literal> reviewAdmission(const std::string& body, const InjectionOptions& options) {
-  const auto review = json::parse(body);
-  if (!review) return review.error();
-  const json::Value request = (*review)["request"];
-  if (!request["uid"].string())
-    return because(Reason::BadRequest, "the body is no AdmissionReview");
+http::Response admitPod(const json::Value& request, const InjectionOptions& options) {
   const Injection injection = inject(request["object"], options);
-  json::Members response{
-      {"uid", request["uid"]}, {"allowed", true}, {"warnings", injection.warnings}};
+  json::Members response{{"allowed", true}, {"warnings", injection.warnings}};
   if (!injection.patch.empty()) {
     response.insert(response.end(), {{"patchType", "JSONPatch"},
                                      {"patch", toBase64(array(injection.patch).text())}});
   }
-  return object({{"apiVersion", "admission.k8s.io/v1"},
-                 {"kind", "AdmissionReview"},
-                 {"response", object(response)}});
+  return admissionResponse(request, response);
 }
 
 }  // namespace baton::kubernetes

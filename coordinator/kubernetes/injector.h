@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "common/http/message.h"
 #include "common/json/literal.h"
 
 namespace baton::kubernetes {
@@ -13,6 +14,7 @@ struct InjectionOptions {
   json::Value resources;
   std::string coordinatorUrl;
   std::string authority;
+  std::string logFormat = "text";
 };
 
 struct Injection {
@@ -24,7 +26,7 @@ struct Injection {
 // Baton's or has been seen before.
 Injection inject(const json::Value& pod, const InjectionOptions& options);
 
-// The answer to an AdmissionReview. It always allows the pod.
-Result<json::Literal> reviewAdmission(const std::string& body, const InjectionOptions& options);
+// The answer to the request of an AdmissionReview. It always allows the pod.
+http::Response admitPod(const json::Value& request, const InjectionOptions& options);
 
 }  // namespace baton::kubernetes

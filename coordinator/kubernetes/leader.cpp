@@ -28,10 +28,17 @@ bool hasLivePods(const NodesByName& nodes) {
 
 Leader::Leader(Loop& loop, const http::ClientOptions& server, const Inventory& inventory,
                Timing timing)
-    : inventory_(inventory), timing_(timing), api_(server, 2s), coordinator_(loop, *this, timing) {}
+    : inventory_(inventory),
+      timing_(timing),
+      api_(server, 2s),
+      upkeep_(server, inventory),
+      coordinator_(loop, *this, timing) {}
 
-void Leader::synchronise(const std::string& authority) {
+void Leader::synchronise(const Installation& installation) {
   nodes_ = kubernetes::nodesOf(inventory_);
+  std::map<std::string, const Ledger*> ledgers;
+  for (const auto& [cluster, tracked] : tracked_) ledgers[cluster] = &tracked.store.ledger();
+  upkeep_.review(nodes_, ledgers, installation);
   const Instant now = monotonicNow();
   std::erase_if(notBefore_, [&](const auto& entry) { return entry.second <= now; });
   for (auto entry = tracked_.begin(); entry != tracked_.end();) {
@@ -48,7 +55,6 @@ void Leader::synchronise(const std::string& authority) {
       track(cluster);
   }
   coordinator_.replanSoon();
-  if (now >= spreadAt_) spreadAuthority(authority);
 }
 
 void Leader::track(const std::string& cluster) {
@@ -75,6 +81,11 @@ bool Leader::followObject(const std::string& cluster, Tracked& tracked) {
   if (!present) return !tracked.seenInCache;
   tracked.seenInCache = true;
   const BatonObject& object = found->second;
+  // A new leader would refuse it for want of reports.
+  if (object.request && monotonicNow() - tracked.since > timing_.staleAfter) {
+    (void)coordinator_.apply(cluster,
+                             [&](Cluster& each) { return each.intervene(*object.request); });
+  }
   if (object.generation <= tracked.generation || !object.settings) return true;
   const std::int64_t before = std::exchange(tracked.generation, object.generation);
   if (!coordinator_.apply(cluster,
@@ -84,20 +95,15 @@ bool Leader::followObject(const std::string& cluster, Tracked& tracked) {
   return true;
 }
 
-void Leader::spreadAuthority(const std::string& authority) {
-  const auto patch = json::object(
-      {{"metadata", json::object({{"annotations", json::object({{std::string(kAuthorityAnnotation),
-                                                                 authority}})}})}});
-  for (const auto& [cluster, nodes] : nodes_) {
-    for (const auto& [name, node] : nodes) {
-      if (!node.pod.hasAgent || node.authority == authority || authority.empty()) continue;
-      spreadAt_ = monotonicNow() + kRetryInterval;
-      if (const auto patched = api_.merge(podPath(cluster, node), patch); !patched) {
-        return log::warning("{}: cannot give {} the new authority: {}", cluster, name,
-                            patched.error().text());
-      }
-    }
+void Leader::evict(const ObjectKey& pod, bool dryRun, const std::function<void(Status)>& respond) {
+  const PodObject* object = findPod(inventory_, pod);
+  if (object == nullptr || object->facts.terminating) return respond({});
+  const std::string cluster = ClusterKey{pod.first, object->cluster}.text();
+  EvictionRequest request{.node = pod.second, .pod = object->facts.uid, .dryRun = dryRun};
+  for (const auto& name : nodesOf(cluster)) {
+    if (find(cluster, name)->podName == pod.second) request.node = name;
   }
+  coordinator_.evict(cluster, std::move(request), respond);
 }
 
 void Leader::submit(Report report, const PodIdentity& caller, const Coordinator::Respond& respond) {
@@ -154,7 +160,7 @@ std::optional<Pod> Leader::podOf(const std::string& cluster, const std::string& 
 
 void Leader::replace(const std::string& cluster, const std::string& node) {
   const PodNode* found = find(cluster, node);
-  if (found == nullptr || found->pod.terminating || !found->pod.revisions.behind()) return;
+  if (found == nullptr || found->pod.terminating) return;
   Tracked& tracked = tracked_.at(cluster);
   if (const auto last = tracked.deletions.find(node); last != tracked.deletions.end()) {
     const bool same = last->second.uid == found->pod.uid;
@@ -181,8 +187,10 @@ void Leader::publish(const std::string& cluster, const std::function<ClusterStat
                      const std::vector<Decision>& decisions) {
   Tracked& tracked = tracked_.at(cluster);
   for (const auto& [node, why] : decisions)
-    tracked.store.record(why.reason == Reason::DataLost, why.about(node));
+    tracked.store.record(why.reason == Reason::DataLost || why.reason == Reason::Overridden,
+                         why.about(node));
   const ClusterStatus current = status();
+  upkeep_.observe(current);
   // A new leader says nothing bad of a cluster until the agents have had time to find it.
   if (current.phase == Phase::Converged || monotonicNow() - tracked.since > timing_.staleAfter) {
     tracked.store.publish(current, tracked.generation);

@@ -6,6 +6,7 @@
 #include "coordinator/kubernetes/baton_store.h"
 #include "coordinator/kubernetes/nodes.h"
 #include "coordinator/kubernetes/token_reviewer.h"
+#include "coordinator/kubernetes/upkeep.h"
 #include "coordinator/service/coordinator.h"
 
 namespace baton::kubernetes {
@@ -19,8 +20,10 @@ class Leader final : public Platform {
 
   Coordinator& coordinator() { return coordinator_; }
 
-  // Call when the inventory has changed, and now and then. `authority` is what agents should trust.
-  void synchronise(const std::string& authority);
+  // Call when the inventory has changed, and now and then.
+  void synchronise(const Installation& installation);
+
+  void evict(const ObjectKey& pod, bool dryRun, const std::function<void(Status)>& respond);
 
   // Takes a report as that of the caller's own pod, or not at all.
   void submit(Report report, const PodIdentity& caller, const Coordinator::Respond& respond);
@@ -30,6 +33,9 @@ class Leader final : public Platform {
   [[nodiscard]] std::optional<Pod> podOf(const std::string& cluster,
                                          const std::string& node) const override;
   void replace(const std::string& cluster, const std::string& node) override;
+  [[nodiscard]] std::vector<Condition> conditionsOf(const std::string& cluster) const override {
+    return {upkeep_.portCondition(cluster)};
+  }
   void publish(const std::string& cluster, const std::function<ClusterStatus()>& status,
                const std::vector<Decision>& decisions) override;
 
@@ -50,7 +56,7 @@ class Leader final : public Platform {
 
   void track(const std::string& cluster);
   [[nodiscard]] bool followObject(const std::string& cluster, Tracked& tracked);
-  void spreadAuthority(const std::string& authority);
+
   [[nodiscard]] const PodNode* find(const std::string& cluster, const std::string& node) const;
 
   const Inventory& inventory_;
@@ -59,7 +65,7 @@ class Leader final : public Platform {
   std::map<std::string, NodesByName> nodes_;
   std::map<std::string, Tracked> tracked_;
   std::map<std::string, Instant> notBefore_;  // For clusters that are not to be tracked just yet.
-  Instant spreadAt_;
+  Upkeep upkeep_;
   Coordinator coordinator_;
 };
 

@@ -41,6 +41,10 @@ Result<Duration> Lease::contend() {
   const std::string version = current["metadata"]["resourceVersion"].text();
   if (std::exchange(seenVersion_, version) != version) seenAt_ = monotonicNow();
   if (holder != identity_) validUntil_ = Instant();
+  {
+    const std::scoped_lock lock(mutex_);
+    holder_ = holder;
+  }
   if (!holder.empty() && holder != identity_ && began - seenAt_ < kDuration) return kLookInterval;
 
   const auto written = write(identity_, current);

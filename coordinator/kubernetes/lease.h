@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <string>
 
 #include "coordinator/kubernetes/api.h"
@@ -21,6 +22,12 @@ class Lease {
   // 0 unless this process leads; a different number each time that it comes to. From any thread.
   [[nodiscard]] int term() const { return monotonicNow() < validUntil_.load() ? term_.load() : 0; }
 
+  // Whose the Lease was when it was last read. From any thread.
+  [[nodiscard]] std::string holder() const {
+    const std::scoped_lock lock(mutex_);
+    return holder_;
+  }
+
  private:
   Result<Duration> contend();
   Result<json::Value> write(const std::string& holder, const json::Value& current);
@@ -34,6 +41,8 @@ class Lease {
   Instant seenAt_;
   std::atomic<int> term_ = 0;
   std::atomic<Instant> validUntil_{};
+  mutable std::mutex mutex_;
+  std::string holder_;  // Guarded by `mutex_`.
   std::optional<Worker> worker_;
 };
 

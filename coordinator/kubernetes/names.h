@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,12 +17,21 @@ inline constexpr std::string_view kClusterLabel = "valkey-baton.io/cluster";
 inline constexpr std::string_view kShardLabel = "valkey-baton.io/shard";
 inline constexpr std::string_view kInjectedLabel = "valkey-baton.io/injected";
 
+inline constexpr std::string_view kNodePortLabel = "valkey-baton.io/node-port";
+inline constexpr std::string_view kMadeForLabel = "valkey-baton.io/made-for";
+
+inline constexpr std::string_view kNodeAnnotation = "valkey-baton.io/node";
+inline constexpr std::string_view kConfigAnnotation = "valkey-baton.io/config-versions";
+inline constexpr std::string_view kRequestAnnotation = "valkey-baton.io/request";
 inline constexpr std::string_view kContainerAnnotation = "valkey-baton.io/container";
 inline constexpr std::string_view kCommandAnnotation = "valkey-baton.io/server-command";
 inline constexpr std::string_view kRenderingOffAnnotation = "valkey-baton.io/rendering-off";
 inline constexpr std::string_view kNotInjectedAnnotation = "valkey-baton.io/not-injected";
 inline constexpr std::string_view kGraceAnnotation = "valkey-baton.io/grace-period-raised";
 inline constexpr std::string_view kAuthorityAnnotation = "valkey-baton.io/coordinator-ca";
+
+// 15 s for the handoff, and as much again for the server to wait for its replicas and save.
+inline constexpr std::int64_t kShortestGracePeriod = 30;
 
 // A cluster never spans namespaces. To the rest of the coordinator its name is "NAMESPACE.NAME".
 struct ClusterKey {

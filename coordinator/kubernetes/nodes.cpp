@@ -75,6 +75,7 @@ std::string judge(const Inventory& inventory, const Objects<PodObject>& pods, co
     }
   }
   // A pod that nothing would make again is never replaced.
+  node.pod.replaceable = owner != nullptr;
   if (owner != nullptr && !pod.facts.hasAgent && node.pod.wanted) {
     node.pod.revisions.desired += kWithAgent;
   }
@@ -87,9 +88,10 @@ std::map<std::string, NodesByName> nodesOf(const Inventory& inventory) {
   std::map<std::string, NodesByName> clusters;
   for (const auto* pods : {&inventory.operatorPods, &inventory.labelledPods}) {
     for (const auto& [key, pod] : *pods) {
-      if (pod.cluster.empty() || pod.ignored || !inventory.namespaces.contains({"", key.first}))
-        continue;
-      PodNode node{key.second, pod.authority, pod.created, pod.facts};
+      if (findPod(inventory, key) != &pod) continue;
+      PodNode node{key.second, pod, pod.facts};
+      const auto host = inventory.hosts.find({"", pod.facts.host});
+      node.pod.hostLeaving = host != inventory.hosts.end() && host->second.leaving;
       node.pod.revisions = {pod.revision, pod.revision};
       const std::string name = judge(inventory, *pods, key, node);
       // A Deployment that has just been cut to one pod still has the others, under their own names.
@@ -99,6 +101,16 @@ std::map<std::string, NodesByName> nodesOf(const Inventory& inventory) {
     }
   }
   return clusters;
+}
+
+const PodObject* findPod(const Inventory& inventory, const ObjectKey& key) {
+  if (!inventory.namespaces.contains({"", key.first})) return nullptr;
+  for (const auto* pods : {&inventory.operatorPods, &inventory.labelledPods}) {
+    const auto found = pods->find(key);
+    if (found != pods->end() && !found->second.cluster.empty() && !found->second.ignored)
+      return &found->second;
+  }
+  return nullptr;
 }
 
 bool isExpected(const Inventory& inventory, const std::string& space, const std::string& node) {

@@ -73,6 +73,37 @@ int partitionOf(const json::Value& set) {
              : count(status["currentReplicas"]) - 1;
 }
 
+template <class T>
+T decodeOrBlank(const json::Value& value) {
+  const auto decoded = json::decode<T>(value);
+  return decoded ? *decoded : T();
+}
+
+std::optional<Cause> shortGraceOf(const json::Value& pod) {
+  const auto grace =
+      pod["spec"]["terminationGracePeriodSeconds"].integer().value_or(kShortestGracePeriod);
+  if (grace >= kShortestGracePeriod && pod["metadata"]["annotations"][kGraceAnnotation].isNull())
+    return std::nullopt;
+  return because(
+      Reason::ShortGracePeriod,
+      "the template's terminationGracePeriodSeconds is below {}, which a handoff may need",
+      kShortestGracePeriod);
+}
+
+void readMounts(const json::Value& spec, const std::string& server, PodObject& pod) {
+  for (const auto& mount : named(spec["containers"], server)["volumeMounts"].elements()) {
+    const json::Value volume = named(spec["volumes"], mount["name"].text());
+    if (!volume["persistentVolumeClaim"].isNull())
+      pod.facts.durableFolders.push_back(mount["mountPath"].text());
+    auto sources = volume["projected"]["sources"].elements();
+    sources.push_back(volume);
+    for (const auto& source : sources) {
+      if (!source["configMap"].isNull())
+        pod.configMaps.push_back(source["configMap"]["name"].text());
+    }
+  }
+}
+
 bool hasStarted(const json::Value& container) {
   return !container["state"]["running"].isNull() || !container["state"]["terminated"].isNull() ||
          !container["lastState"]["terminated"].isNull();
@@ -111,13 +142,18 @@ PodObject PodObject::from(const json::Value& object) {
       .created = parseTime(metadata["creationTimestamp"].text()).value_or(WallTime()),
       .ignored = labels[kInjectedLabel].text() == "false" || status["phase"].text() == "Failed" ||
                  status["phase"].text() == "Succeeded",
-      .authority = annotations[kAuthorityAnnotation].text()};
+      .authority = annotations[kAuthorityAnnotation].text(),
+      .operated = labels["app.kubernetes.io/managed-by"].text() == "valkey-operator",
+      .labels = decodeOrBlank<Labels>(labels),
+      .configVersions = annotations[kConfigAnnotation].text()};
   Pod& facts = pod.facts;
   facts.uid = metadata["uid"].text();
   facts.shard = shardOfPod(object);
   facts.ip = status["podIP"].text();
   facts.hasAgent = labels[kInjectedLabel].text() == "true";
-  facts.restartsInPlace = labels["app.kubernetes.io/managed-by"].text() != "valkey-operator";
+  facts.host = object["spec"]["nodeName"].text();
+  facts.restartsInPlace = !pod.operated && annotations[kRenderingOffAnnotation].isNull();
+  facts.shortGrace = shortGraceOf(object);
   for (const auto& condition : status["conditions"].elements()) {
     if (condition["type"].text() == "Ready") facts.ready = condition["status"].text() == "True";
   }
@@ -136,12 +172,43 @@ PodObject PodObject::from(const json::Value& object) {
   facts.fault = faultOf(
       status, server.empty() && containers.size() == 1 ? containers[0]["name"].text() : server,
       facts.pending);
-  for (const auto& mount : named(object["spec"]["containers"], server)["volumeMounts"].elements()) {
-    const json::Value volume = named(object["spec"]["volumes"], mount["name"].text());
-    if (!volume["persistentVolumeClaim"].isNull())
-      facts.durableFolders.push_back(mount["mountPath"].text());
-  }
+  readMounts(object["spec"], server, pod);
   return pod;
+}
+
+HostObject HostObject::from(const json::Value& object) {
+  // Those of a cordon, of cluster-autoscaler, and of Karpenter before and since 1.0.
+  constexpr std::array kRemovals{"node.kubernetes.io/unschedulable",
+                                 "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disruption",
+                                 "karpenter.sh/disrupted"};
+  HostObject host{.leaving = object["spec"]["unschedulable"].boolean() == true ||
+                             !object["metadata"]["deletionTimestamp"].isNull()};
+  for (const auto& taint : object["spec"]["taints"].elements())
+    host.leaving = host.leaving || isAmong(taint["key"].text(), kRemovals);
+  for (const auto* type : {"ExternalIP", "InternalIP"}) {
+    for (const auto& address : object["status"]["addresses"].elements()) {
+      if (host.address.empty() && address["type"].text() == type)
+        host.address = address["address"].text();
+    }
+  }
+  return host;
+}
+
+BudgetObject BudgetObject::from(const json::Value& object) {
+  BudgetObject budget{object["metadata"]["uid"].text(),
+                      object["metadata"]["labels"][kMadeForLabel].text(), std::nullopt};
+  if (const json::Value selector = object["spec"]["selector"]; !selector.isNull())
+    budget.selector = decodeOrBlank<Selector>(selector);
+  return budget;
+}
+
+ServiceObject ServiceObject::from(const json::Value& object) {
+  const json::Value metadata = object["metadata"];
+  const auto ports = object["spec"]["ports"].elements();
+  const json::Value port = ports.empty() ? json::Value() : ports.front();
+  return {metadata["uid"].text(), metadata["labels"][kMadeForLabel].text(),
+          metadata["annotations"][kNodeAnnotation].text(), count(port["nodePort"]),
+          count(port["targetPort"])};
 }
 
 WorkloadObject WorkloadObject::from(const json::Value& object) {
@@ -154,16 +221,25 @@ WorkloadObject WorkloadObject::from(const json::Value& object) {
           .updateRevision = object["status"]["updateRevision"].text(),
           .firstOrdinal = count(spec["ordinals"]["start"]),
           .partition = partitionOf(object),
-          .recreates = spec["strategy"]["type"].text() == "Recreate"};
+          .recreates = spec["strategy"]["type"].text() == "Recreate",
+          .selector = spec["selector"]["matchExpressions"].isNull()
+                          ? decodeOrBlank<Labels>(spec["selector"]["matchLabels"])
+                          : Labels()};
 }
 
 BatonObject BatonObject::from(const json::Value& object) {
   const json::Value metadata = object["metadata"];
+  // A request names its object, so that a copy restored from a backup does not repeat it.
+  const auto request =
+      json::decode<Intervention>(metadata["annotations"][kRequestAnnotation].text());
+  const bool meant = request && request->id.starts_with(metadata["uid"].text());
   return {.uid = metadata["uid"].text(),
           .resourceVersion = metadata["resourceVersion"].text(),
           .generation = metadata["generation"].integer().value_or(0),
           .settings = object["spec"].isNull() ? Settings() : json::decode<Settings>(object["spec"]),
-          .status = object["status"]};
+          .status = object["status"],
+          .nodePorts = decodeOrBlank<std::vector<int>>(object["spec"]["access"]["nodePorts"]),
+          .request = meant ? std::optional(*request) : std::nullopt};
 }
 
 }  // namespace baton::kubernetes

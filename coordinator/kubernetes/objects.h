@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "common/json/document.h"
+#include "coordinator/core/intervention.h"
 #include "coordinator/core/ledger.h"
 #include "coordinator/core/pod.h"
+#include "coordinator/kubernetes/selector.h"
 
 // The little that Baton needs of each kind of Kubernetes object.
 namespace baton::kubernetes {
@@ -37,7 +39,11 @@ struct PodObject {
   WallTime created;
   bool ignored = false;   // It has ended, or the webhook saw it and could not take it for a node.
   std::string authority;  // The CA certificate that its agent trusts.
-  Pod facts;              // All but what depends on its workload.
+  bool operated = false;  // By valkey-operator.
+  Labels labels;
+  std::vector<std::string> configMaps;  // That the server mounts.
+  std::string configVersions;           // Theirs, when the pod was last touched.
+  Pod facts;                            // All but what depends on its workload.
 
   static PodObject from(const json::Value& object);
 };
@@ -52,6 +58,7 @@ struct WorkloadObject {
   int firstOrdinal = 0;
   int partition = 0;  // Pods below it would come back on the revision that they have.
   bool recreates = false;
+  Labels selector;  // Empty if it has expressions.
 
   static WorkloadObject from(const json::Value& object);
 };
@@ -60,12 +67,48 @@ struct NamespaceObject {
   static NamespaceObject from(const json::Value& /*object*/) { return {}; }
 };
 
+// A Kubernetes node.
+struct HostObject {
+  bool leaving = false;
+  std::string address;  // The external one if it has one.
+
+  static HostObject from(const json::Value& object);
+};
+
+struct ConfigMapObject {
+  std::string resourceVersion;
+
+  static ConfigMapObject from(const json::Value& object) {
+    return {object["metadata"]["resourceVersion"].text()};
+  }
+};
+
+struct BudgetObject {
+  std::string uid;
+  std::string cluster;               // That Baton made it for; empty if it is someone else's.
+  std::optional<Selector> selector;  // With none, it selects nothing.
+
+  static BudgetObject from(const json::Value& object);
+};
+
+struct ServiceObject {
+  std::string uid;
+  std::string cluster;  // Likewise.
+  std::string node;
+  int nodePort = 0;
+  int clientPort = 0;
+
+  static ServiceObject from(const json::Value& object);
+};
+
 struct BatonObject {
   std::string uid;
   std::string resourceVersion;
   std::int64_t generation = 0;
   Result<Settings> settings;
   json::Value status;
+  std::vector<int> nodePorts;
+  std::optional<Intervention> request;
 
   static BatonObject from(const json::Value& object);
 };
@@ -79,6 +122,10 @@ struct Inventory {
   Objects<WorkloadObject> replicaSets;
   Objects<WorkloadObject> deployments;
   Objects<BatonObject> batons;
+  Objects<HostObject> hosts;
+  Objects<ConfigMapObject> configMaps;
+  Objects<BudgetObject> budgets;
+  Objects<ServiceObject> services;  // Baton's own.
 };
 
 }  // namespace baton::kubernetes

@@ -6,19 +6,14 @@ namespace {
 // The server ends each watch after this long, which is how a dead connection is noticed.
 constexpr std::chrono::seconds kWatchLength = 45s;
 
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) result += sprint("%{:02X}", static_cast<unsigned char>(c));
-  return result;
-}
-
 }  // namespace
 
 Reflector::Reflector(const http::ClientOptions& server, const std::string& collection, int pageSize,
-                     Events events)
+                     Events events, bool metadataOnly)
     : collection_(collection),
       pageSize_(pageSize),
       events_(std::move(events)),
+      metadataOnly_(metadataOnly),
       api_(server, kWatchLength + 10s),
       worker_(
           "watching " + collection, [this] { return follow(); }, [this] { api_.interrupt(); }) {}
@@ -39,17 +34,12 @@ Result<Duration> Reflector::follow() {
 
 Status Reflector::list() {
   events_.listBegins();
-  for (std::string next;;) {
-    const auto page =
-        api_.get(sprint("{}&limit={}&continue={}", collection_, pageSize_, escaped(next)));
-    if (!page) return page.error();
-    for (const auto& item : (*page)["items"].elements()) events_.listed(item);
-    next = (*page)["metadata"]["continue"].text();
-    if (!next.empty()) continue;
-    version_ = (*page)["metadata"]["resourceVersion"].text();
-    events_.listEnds();
-    return {};
-  }
+  if (metadataOnly_) api_.askOnlyForMetadata();
+  const auto version = api_.list(collection_, pageSize_, events_.listed);
+  if (!version) return version.error();
+  version_ = *version;
+  events_.listEnds();
+  return {};
 }
 
 Status Reflector::onEvent(const json::Value& event) {

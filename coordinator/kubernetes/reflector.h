@@ -22,7 +22,7 @@ class Reflector {
 
   // `collection` is a path with a query, which may be empty: "/api/v1/pods?".
   Reflector(const http::ClientOptions& server, const std::string& collection, int pageSize,
-            Events events);
+            Events events, bool metadataOnly = false);
 
  private:
   Result<Duration> follow();
@@ -32,6 +32,7 @@ class Reflector {
   std::string collection_;
   int pageSize_;
   Events events_;
+  bool metadataOnly_;
   Api api_;
   std::string version_;  // To watch from; empty if a list is due.
   Worker worker_;

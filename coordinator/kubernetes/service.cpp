@@ -1,6 +1,7 @@
 #include "coordinator/kubernetes/service.h"
 
 #include "common/base/random.h"
+#include "coordinator/kubernetes/admission.h"
 #include "coordinator/service/routes.h"
 
 namespace baton::kubernetes {
@@ -9,6 +10,10 @@ namespace {
 constexpr Duration kTick = 100ms;
 constexpr Duration kGathering = 5ms;  // Events come in bursts.
 constexpr Duration kResynchronise = 1s;
+
+constexpr int kForbidden = 403;
+constexpr int kTooManyRequests = 429;  // Which kubectl drain prints and retries.
+constexpr const char* kEvictPath = "/v1/evict";
 
 }  // namespace
 
@@ -20,7 +25,8 @@ Service::Service(Loop& loop, const http::ClientOptions& server, ServiceOptions o
       timing_(timing),
       tokens_(server),
       certificates_(server, options_.space, options_.name, options_.certificateLifetime),
-      lease_(server, options_.space, options_.name, options_.podName + '_' + randomId()),
+      lease_(server, options_.space, options_.name,
+             sprint("{}_{}@{}", options_.podName, randomId(), options_.podIp)),
       tick_(loop),
       soon_(loop),
       cache_(loop, server, options_.pageSize, [this] {
@@ -46,7 +52,7 @@ void Service::turn() {
       std::exchange(changed_, false) || monotonicNow() - synchronisedAt_ >= kResynchronise;
   if (!leader_ || !due) return;
   synchronisedAt_ = monotonicNow();
-  leader_->synchronise(certificates_.authority());
+  leader_->synchronise(certificates_.installation());
 }
 
 void Service::close() {
@@ -54,12 +60,52 @@ void Service::close() {
   turn();
 }
 
-http::Response Service::admit(const http::Request& request) const {
+http::Response Service::inject(const json::Value& request) const {
   InjectionOptions options = options_.injection;
-  options.authority = certificates_.authority();
-  const auto review = reviewAdmission(request.body, options);
-  return review ? http::Response{200, "application/json", review->text()}
-                : http::errorResponse(review.error());
+  options.authority = certificates_.installation().authority;
+  return admitPod(request, options);
+}
+
+http::Response Service::validate(const json::Value& request) const {
+  Api api(server_, 3s);
+  return admissionVerdict(request, reviewNodePorts(api, request["object"], options_.nodePorts),
+                          kForbidden);
+}
+
+http::Response Service::evict(const json::Value& request) {
+  const ObjectKey pod{request["namespace"].text(), request["name"].text()};
+  // The dry run of kubectl drain shows only in the Eviction itself.
+  const bool dryRun = request["dryRun"].boolean() == true ||
+                      !request["object"]["deleteOptions"]["dryRun"].elements().empty();
+  const auto own = onLoop(loop_, [=, this](const Deliver& deliver) {
+    const auto answer = [=](const Status& verdict) {
+      deliver(admissionVerdict(request, verdict, kTooManyRequests));
+    };
+    if (leader_) return leader_->evict(pod, dryRun, answer);
+    if (cache_.complete() && findPod(cache_.inventory(), pod) == nullptr) return answer({});
+    deliver(http::errorResponse(notLeader()));
+  });
+  return own.status == 200 ? own : askLeader(request);
+}
+
+// It never fails, because the API server would take that for a yes.
+http::Response Service::askLeader(const json::Value& request) const {
+  const std::string ip(cut(lease_.holder(), '@').second);
+  if (!ip.empty() && ip != options_.podIp && request["relayed"].isNull()) {
+    json::Members relayed{{"relayed", true}};
+    for (const auto& [key, value] : request.members()) relayed.emplace_back(key, value);
+    http::Client leader({.origin = http::Origin::parse(options_.injection.coordinatorUrl).value(),
+                         .timeout = 5s,
+                         .caText = certificates_.installation().authority,
+                         .connectTo = ip});
+    const auto response =
+        leader.send({.method = "POST",
+                     .path = kEvictPath,
+                     .body = json::object({{"request", json::object(relayed)}}).text()});
+    if (response && response->status == 200) return *response;
+  }
+  return admissionVerdict(request, because(Reason::NotLeader, "Baton is electing a coordinator"),
+                          kTooManyRequests);
 }
 
 http::Response Service::report(const http::Request& request) {
@@ -86,7 +132,16 @@ std::vector<http::Route> Service::routes() {
                  : http::errorResponse({Reason::Starting, "the webhook has no authority yet"});
     };
   }
-  routes.push_back({"POST", "/v1/inject", [this](const auto& request) { return admit(request); }});
+  const auto webhook = [&](const char* path,
+                           const std::function<http::Response(const json::Value&)>& review) {
+    routes.push_back({"POST", path, [review](const http::Request& request) {
+                        const auto parsed = admissionRequest(request.body);
+                        return parsed ? review(*parsed) : http::errorResponse(parsed.error());
+                      }});
+  };
+  webhook("/v1/inject", [this](const auto& request) { return inject(request); });
+  webhook("/v1/validate", [this](const auto& request) { return validate(request); });
+  webhook(kEvictPath, [this](const auto& request) { return evict(request); });
   routes.push_back(
       {"POST", std::string(kReportsPath), [this](const auto& request) { return report(request); }});
   return routes;

@@ -10,6 +10,7 @@
 #include "coordinator/kubernetes/injector.h"
 #include "coordinator/kubernetes/leader.h"
 #include "coordinator/kubernetes/lease.h"
+#include "coordinator/kubernetes/port_review.h"
 
 namespace baton::kubernetes {
 
@@ -17,13 +18,15 @@ struct ServiceOptions {
   std::string space;
   std::string name = "valkey-baton";  // Of its Service, Secret, Lease and webhook configuration.
   std::string podName;
+  std::string podIp;
+  PortRange nodePorts;
   Duration certificateLifetime = 24h;
   int pageSize = 500;
   InjectionOptions injection;
 };
 
-// One replica of the coordinator in a cluster. Every replica injects pods; the one that holds the
-// Lease also serves the agents.
+// One replica of the coordinator in a cluster. Every replica serves the webhooks; the one that
+// holds the Lease also serves the agents.
 class Service {
  public:
   Service(Loop& loop, const http::ClientOptions& server, ServiceOptions options, Timing timing);
@@ -36,7 +39,10 @@ class Service {
 
  private:
   void turn();
-  http::Response admit(const http::Request& request) const;
+  http::Response inject(const json::Value& request) const;
+  http::Response validate(const json::Value& request) const;
+  http::Response evict(const json::Value& request);
+  http::Response askLeader(const json::Value& request) const;
   http::Response report(const http::Request& request);
 
   Loop& loop_;

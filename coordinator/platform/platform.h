@@ -31,6 +31,11 @@ class Platform {
   // Deletes the node's pod. It is called again and again until podOf() shows that.
   virtual void replace(const std::string& /*cluster*/, const std::string& /*node*/) {}
 
+  // Those that only the platform can judge.
+  [[nodiscard]] virtual std::vector<Condition> conditionsOf(const std::string& /*cluster*/) const {
+    return {};
+  }
+
   // Called after each plan, with the decisions that it stored.
   virtual void publish(const std::string& /*cluster*/,
                        const std::function<ClusterStatus()>& /*status*/,

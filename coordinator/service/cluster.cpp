@@ -79,9 +79,16 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   news_ = news_ || !wasFresh || report.view || state.isNewsAfter(node.state);
   adoptView(node, report);
   if (state.incarnation != node.state.incarnation) node.hadReplicas = false;
+  const auto member = entryFor(situation_.ledger.members, report.node);
+  if (state.lastHandoff && state.lastHandoff != node.state.lastHandoff &&
+      (!member || member->lastHandoff != state.lastHandoff->id)) {
+    ++tally_.handoffs[state.lastHandoff->outcome.reason];
+    tally_.handoffDurations.observe(state.lastHandoff->duration);
+  }
   if (state.facts) {
     node.hadReplicas = node.hadReplicas || state.facts->replicas > 0;
     node.lastRole = state.facts->role;
+    node.progress.note(now, state.facts->offset);
     if (!node.state.facts || node.facts().id != state.facts->id) node.identitySince = now;
   }
   node.name = report.node;
@@ -166,6 +173,7 @@ void Cluster::replan(Instant now, WallTime wallNow) {
   if (!commit(situation_.settings, plan.ledger)) {
     plan_.clearances.clear();
     plan_.orders.clear();
+    plan_.verdicts.clear();
     return;
   }
   adopt(std::move(plan));
@@ -194,6 +202,11 @@ void Cluster::adopt(Plan plan) {
   logChange(name_, "stalled", plan_.stall, plan.stall);
   logChange(name_, "without a quorum", plan_.quorumLoss, plan.quorumLoss);
   plan_ = std::move(plan);
+  for (auto& [name, node] : situation_.nodes) {
+    const bool held =
+        plan_.ledger.permitOf(name) != nullptr || plan_.ledger.evictionOf(name) != nullptr;
+    node.heldSince = held ? std::optional(node.heldSince.value_or(situation_.now)) : std::nullopt;
+  }
 
   const bool active = !plan_.holds.empty() || !plan_.orders.empty() || plan_.divergence;
   busySince_ = active ? std::optional(busySince_.value_or(situation_.now)) : std::nullopt;
@@ -210,12 +223,20 @@ Instructions Cluster::instructionsFor(const std::string& node) const {
                             .clearance = entryFor(plan_.clearances, node),
                             .orders = entryFor(plan_.orders, node).value_or(std::vector<Order>()),
                             .lineage = entryFor(plan_.lineages, node)};
+  if (const auto& asked = situation_.ledger.stepDown; asked && asked->node == node)
+    instructions.stepDown = asked->id;
+  if (known.pod) {
+    instructions.hostLeaving = known.pod->hostLeaving;
+    instructions.announce = known.pod->announce;
+  }
   instructions.digest = Fingerprint().add(json::encode(instructions)).hex();
   return instructions;
 }
 
 ClusterStatus Cluster::status() const {
   ClusterStatus status = describeCluster(name_, situation_, plan_);
+  for (auto& condition : platform_.conditionsOf(name_))
+    status.conditions.push_back(std::move(condition));
   if (storeFault_) {
     status.phase = Phase::Stalled;
     status.why = storeFault_->about("nothing is decided until the ledger can be stored");
@@ -228,21 +249,41 @@ Status Cluster::configure(const Settings& settings) {
   return commit(settings, situation_.ledger);
 }
 
-Status Cluster::requestRestart(const std::string& node) {
+Status Cluster::intervene(const Intervention& wish) {
   Ledger ledger = situation_.ledger;
-  if (!node.empty() && !ledger.members.contains(node)) {
-    return because(Reason::NotFound, "cluster {} has no node {}", name_, node);
-  }
-  const Census census(situation_, situation_.ledger);
-  for (auto& [name, member] : ledger.members) {
-    if (!node.empty() && name != node) continue;
-    if (const Node* known = census.reporting(name)) {
-      member.restartOf = known->state.incarnation;
-    } else if (name == node || census.belongs(name)) {
-      return because(Reason::ReportMissing, "{} does not report, so it cannot be restarted", name);
-    }
-  }
-  return commit(situation_.settings, ledger);
+  if (ledger.lastAnswer && ledger.lastAnswer->id == wish.id) return {};
+  const auto done = baton::intervene(wish, situation_, plan_, ledger);
+  ledger.lastAnswer = {done ? done->what : done.error(), wish.id, static_cast<bool>(done)};
+  if (auto stored = commit(situation_.settings, ledger); !stored) return stored;
+  if (!done) return done.error();
+
+  const Cause what = because(done->what.reason, "{} (asked by {})", done->what.message,
+                             wish.by.empty() ? "a client" : wish.by);
+  const std::string subject = wish.node.empty() ? "all nodes" : wish.node;
+  log::write(what.reason == Reason::Overridden ? log::Level::Warning : log::Level::Info,
+             sprint("{}: {}: {}", name_, subject, what.text()));
+  platform_.publish(name_, [this] { return status(); }, {{subject, what}});
+  return {};
+}
+
+void Cluster::ask(EvictionRequest request) {
+  situation_.evictionRequests.push_back(std::move(request));
+  news_ = true;
+}
+
+std::optional<Status> Cluster::takeVerdict(std::int64_t request, bool giveUp) {
+  const auto found = plan_.verdicts.find(request);
+  if (found == plan_.verdicts.end() && !giveUp) return std::nullopt;
+  const Status verdict = found != plan_.verdicts.end()
+                             ? found->second
+                             : storeFault_.value_or(Cause{Reason::ReportMissing,
+                                                          "not every agent has answered in time"});
+  std::erase_if(situation_.evictionRequests, [&](const EvictionRequest& each) {
+    if (each.id == request && !each.dryRun)
+      ++tally_.evictions[verdict ? Reason::Ok : verdict.error().reason];
+    return each.id == request;
+  });
+  return verdict;
 }
 
 }  // namespace baton

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 
+#include "coordinator/core/intervention.h"
 #include "coordinator/core/status.h"
 #include "coordinator/platform/platform.h"
+#include "coordinator/service/tally.h"
 
 namespace baton {
 
@@ -40,8 +42,14 @@ class Cluster {
 
   Status configure(const Settings& settings);
 
-  // Asks for a restart of one node, or of all if `node` is empty.
-  Status requestRestart(const std::string& node);
+  // Stores the answer, also if it is a refusal. It does nothing for the same id again.
+  Status intervene(const Intervention& wish);
+
+  // A request stands until its verdict is taken. `giveUp` takes a refusal if there is none yet.
+  void ask(EvictionRequest request);
+  std::optional<Status> takeVerdict(std::int64_t request, bool giveUp);
+
+  [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
   struct Session {
@@ -63,6 +71,7 @@ class Cluster {
   Platform& platform_;
   Situation situation_;
   Plan plan_;
+  Tally tally_;
   std::optional<Cause> storeFault_;
   bool news_ = true;
 

@@ -11,6 +11,9 @@ constexpr Duration kTick = 100ms;
 constexpr Duration kReplanInterval = 250ms;  // Time passing is news too.
 constexpr Duration kLongestPoll = 2s;        // A poll is also a heartbeat.
 
+// Long enough for an agent that has gone silent to count as such.
+constexpr Duration kEvictionPatience = 4s;
+
 Cause closing() {
   return {Reason::Unavailable, "the coordinator is stopping"};
 }
@@ -34,9 +37,12 @@ void Coordinator::track(const std::string& name, ClusterRecord record) {
 }
 
 void Coordinator::drop(const std::string& name) {
-  const auto entry = entries_.extract(name);
-  if (entry.empty()) return;
-  for (const auto& poll : entry.mapped().polls) poll.respond(closing());
+  if (auto entry = entries_.extract(name); !entry.empty()) entry.mapped().dismissAll();
+}
+
+void Coordinator::Entry::dismissAll() {
+  for (const auto& poll : std::exchange(polls, {})) poll.respond(closing());
+  for (const auto& petition : std::exchange(petitions, {})) petition.respond(closing());
 }
 
 void Coordinator::replanSoon() {
@@ -46,7 +52,7 @@ void Coordinator::replanSoon() {
 
 Coordinator::Entry& Coordinator::add(const std::string& name, ClusterRecord record) {
   Cluster cluster(name, std::move(record), platform_, timing_, monotonicNow());
-  return entries_.emplace(name, Entry{std::move(cluster), {}}).first->second;
+  return entries_.emplace(name, Entry{std::move(cluster), {}, {}}).first->second;
 }
 
 void Coordinator::submit(Report report, const Sender& sender, const Respond& respond) {
@@ -74,6 +80,17 @@ void Coordinator::submit(Report report, const Sender& sender, const Respond& res
   entry.polls.push_back(std::move(poll));
 }
 
+void Coordinator::evict(const std::string& cluster, EvictionRequest request,
+                        const std::function<void(Status)>& respond) {
+  const auto found = entries_.find(cluster);
+  if (closed_ || found == entries_.end())
+    return respond(because(Reason::Unavailable, "the cluster's ledger is not open"));
+  request.id = ++petitions_;
+  found->second.petitions.push_back({request.id, monotonicNow() + kEvictionPatience, respond});
+  found->second.cluster.ask(std::move(request));
+  soon_.after(0ms, [this] { turn(); });
+}
+
 void Coordinator::turn() {
   const Instant now = monotonicNow();
   for (auto& [name, entry] : entries_) {
@@ -84,6 +101,11 @@ void Coordinator::turn() {
 void Coordinator::advance(Entry& entry, bool replan) {
   const Instant now = monotonicNow();
   if (replan) entry.cluster.replan(now, wallNow());
+  entry.petitions.remove_if([&](const Petition& petition) {
+    const auto verdict = entry.cluster.takeVerdict(petition.id, petition.deadline <= now);
+    if (verdict) petition.respond(*verdict);
+    return verdict.has_value();
+  });
   // What one plan has stored may let the next one go further.
   if (replan && entry.cluster.hasNews()) entry.cluster.replan(now, wallNow());
   entry.polls.remove_if([&](const Poll& poll) {
@@ -98,6 +120,12 @@ void Coordinator::advance(Entry& entry, bool replan) {
 ClusterList Coordinator::list() const {
   ClusterList all;
   for (const auto& [name, entry] : entries_) all.clusters.push_back(entry.cluster.status());
+  return all;
+}
+
+std::map<std::string, Tally> Coordinator::tallies() const {
+  std::map<std::string, Tally> all;
+  for (const auto& [name, entry] : entries_) all[name] = entry.cluster.tally();
   return all;
 }
 
@@ -117,9 +145,7 @@ void Coordinator::close() {
   closed_ = true;
   tick_.cancel();
   soon_.cancel();
-  for (auto& [name, entry] : entries_) {
-    for (const auto& poll : std::exchange(entry.polls, {})) poll.respond(closing());
-  }
+  for (auto& [name, entry] : entries_) entry.dismissAll();
 }
 
 }  // namespace baton

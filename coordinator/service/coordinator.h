@@ -29,7 +29,12 @@ class Coordinator {
   // Calls `respond` once: when the node's instructions change, or its wait is over.
   void submit(Report report, const Sender& sender, const Respond& respond);
 
+  // Calls `respond` once, within a few seconds.
+  void evict(const std::string& cluster, EvictionRequest request,
+             const std::function<void(Status)>& respond);
+
   [[nodiscard]] ClusterList list() const;
+  [[nodiscard]] std::map<std::string, Tally> tallies() const;
 
   // Runs `change` on the cluster and returns its status afterwards.
   Result<ClusterStatus> apply(const std::string& name,
@@ -46,9 +51,18 @@ class Coordinator {
     Respond respond;
   };
 
+  struct Petition {
+    std::int64_t id;
+    Instant deadline;
+    std::function<void(Status)> respond;
+  };
+
   struct Entry {
     Cluster cluster;
     std::list<Poll> polls;
+    std::list<Petition> petitions;
+
+    void dismissAll();
   };
 
   Entry& add(const std::string& name, ClusterRecord record);
@@ -59,6 +73,7 @@ class Coordinator {
   Timing timing_;
   std::map<std::string, Entry> entries_;
   bool closed_ = false;
+  std::int64_t petitions_ = 0;
   Timer tick_;
   Timer soon_;
 };

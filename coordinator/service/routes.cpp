@@ -5,6 +5,7 @@
 #include <future>
 
 #include "common/base/files.h"
+#include "common/base/random.h"
 #include "common/base/text.h"
 #include "coordinator/service/metrics.h"
 
@@ -51,19 +52,23 @@ Status patchSettings(Cluster& cluster, const std::string& body) {
   return settings ? cluster.configure(*settings) : settings.error();
 }
 
-Status restart(Cluster& cluster, const std::string& body) {
-  const auto request = objectWith(body, {"node"});
+// `keys` are those that the body may have.
+Status intervene(Cluster& cluster, const std::string& body, Intervention::Verb verb,
+                 const std::vector<std::string>& keys) {
+  const auto request = objectWith(body, keys);
   if (!request) return request.error();
-  const json::Value node = (*request)["node"];
-  if (!node.isNull() && node.text().empty()) {
-    return because(Reason::BadRequest, "node must be a node's name");
+  for (const auto& [key, value] : request->members()) {
+    if (value.text().empty())
+      return because(Reason::BadRequest, "{} must be {}", key,
+                     key == "node" ? "a node's name" : "some text");
   }
-  return cluster.requestRestart(node.text());
+  return cluster.intervene({randomId(), verb, (*request)["node"].text(), (*request)["by"].text(),
+                            (*request)["reason"].text()});
 }
 
 // Applies `action` to the cluster in the path, and answers with the cluster's status.
 auto onCluster(Loop& loop, const std::function<Coordinator*()>& current,
-               Status (*action)(Cluster&, const std::string&)) {
+               const std::function<Status(Cluster&, const std::string&)>& action) {
   return [&loop, current, action](const Request& request) {
     return onLoop(loop, [=](const Deliver& deliver) {
       if (current() == nullptr) return deliver(http::errorResponse(notLeader()));
@@ -100,8 +105,11 @@ std::vector<http::Route> readingRoutes(Loop& loop, const std::function<Coordinat
   const auto ok = [] { return http::jsonResponse(Cause{Reason::Ok, "serving"}); };
   const auto list = [=] { return current() != nullptr ? Result(current()->list()) : notLeader(); };
   const auto metrics = [=] {
-    const auto all = list();
-    return http::metricsResponse(coordinatorMetrics(all ? *all : ClusterList(), wallNow()));
+    const Coordinator* leader = current();
+    if (leader == nullptr)
+      return http::metricsResponse(coordinatorMetrics({}, {}, false, wallNow()));
+    return http::metricsResponse(
+        coordinatorMetrics(leader->list(), leader->tallies(), true, wallNow()));
   };
   return {{"GET", "/livez", show(ok)},
           {"GET", "/readyz", show(ok)},
@@ -126,7 +134,17 @@ std::vector<http::Route> localRoutes(Loop& loop, Coordinator& coordinator,
   auto routes = readingRoutes(loop, current);
   routes.push_back(
       {"PATCH", "/v1/clusters/{cluster}/settings", onCluster(loop, current, patchSettings)});
-  routes.push_back({"POST", "/v1/clusters/{cluster}/restart", onCluster(loop, current, restart)});
+  const auto post = [&](const std::string& path, Intervention::Verb verb,
+                        const std::vector<std::string>& keys) {
+    const auto action = [=](Cluster& cluster, const std::string& body) {
+      return intervene(cluster, body, verb, keys);
+    };
+    routes.push_back({"POST", "/v1/clusters/{cluster}/" + path, onCluster(loop, current, action)});
+  };
+  post("restart", Intervention::Verb::Restart, {"node", "by"});
+  post("handoff", Intervention::Verb::Handoff, {"node", "by"});
+  post("override/permit", Intervention::Verb::ReleasePermit, {"node", "by", "reason"});
+  post("override/quorum", Intervention::Verb::Takeover, {"by", "reason"});
   routes.push_back({"POST", std::string(kReportsPath), report});
   for (auto& route : routes) {
     if (!route.pattern.starts_with("/v1/")) continue;

@@ -3,6 +3,12 @@ image:
   tag: dev
   pullPolicy: IfNotPresent
 
+# Of all of Baton's programs: text or json.
+logFormat: text
+
+# The API server's --service-node-port-range.
+nodePortRange: 30000-32767
+
 coordinator:
   replicas: 2
   resources:
@@ -19,3 +25,23 @@ agent:
   # where the server has such a limit. Set limits equal to requests to keep Guaranteed pods so.
   resources:
     requests: {cpu: 10m, memory: 32Mi}
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  podMonitors: false
+  alerts: false
+  # Labels for both, if your Prometheus selects by them.
+  labels: {}
+  # A ConfigMap with the label that Grafana's sidecar looks for.
+  dashboard: false
+
+networkPolicy:
+  # Lets only agents, the API server and the scrapers reach the coordinator.
+  enabled: false
+  # Where the API server's calls to webhooks come from.
+  apiServerCidrs: []
+  # NetworkPolicyPeers that may read metrics.
+  scrapers: []
+  # Namespaces that already deny traffic by default. Each gets a policy that lets its Valkey pods
+  # reach each other, DNS and the coordinator. In any other namespace, that would shut clients out.
+  isolatedNamespaces: []

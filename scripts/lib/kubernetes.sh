@@ -39,16 +39,16 @@ load_valkey_image() {
         chmod 755 "$root$4"
     fi
     pack_image "$root" "$2" 999:999 "$4" "$1/image.tar"
-    quietly scripts/cluster run "$1" ctr images import "$1/image.tar"
+    quietly scripts/cluster load "$1" "$1/image.tar"
     rm -r "$root" "$1/image.tar"
 }
 
 # start_kubernetes DIR
 start_kubernetes() {
     scripts/build-image
-    say "Starting a one-node Kubernetes cluster"
+    say "Starting a Kubernetes cluster"
     scripts/cluster up "$1"
-    quietly scripts/cluster run "$1" ctr images import build/valkey-baton.tar
+    quietly scripts/cluster load "$1" build/valkey-baton.tar
     load_valkey_image "$1" valkey/valkey:9.0.3 "$VALKEY_90" /usr/local/bin/valkey-server
     load_valkey_image "$1" valkey/valkey:9.1.0 "$VALKEY_91" /usr/local/bin/valkey-server
     load_valkey_image "$1" valkey-scripted:9.0.3 "$VALKEY_90" /entrypoint.sh

@@ -99,6 +99,16 @@ provide_conda_valkeys() {
     export VALKEY_91=$cache/valkey-9.1.0/bin/valkey-server
 }
 
+# Exports PROMTOOL. Later distributions give it a package of its own.
+provide_promtool() {
+    if grep -qxE 'VERSION_CODENAME=(bookworm|jammy)' /etc/os-release; then
+        unpack_packages promtool prometheus
+    else
+        unpack_packages promtool promtool
+    fi
+    export PROMTOOL=$cache/promtool/usr/bin/promtool
+}
+
 # Exports VALKEY_DISTRIBUTION, and VALKEY_80 if that is a Valkey 8.0.
 provide_distribution_valkey() {
     install_packages libjemalloc2 liblzf1 libatomic1

@@ -28,7 +28,13 @@ executable(
     '../../common/valkey/version.cpp',
   ),
   include_directories: root,
-  cpp_args: ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all'],
+  cpp_args: [
+    '-fsanitize=fuzzer-no-link,address,undefined',
+    '-fno-sanitize-recover=all',
+    # rapidjson 1.1 has a member that cannot compile, and that nothing uses.
+    '-fdelayed-template-parsing',
+    '-Wno-delayed-template-parsing-in-cxx20',
+  ],
   link_args: '-fsanitize=fuzzer,address,undefined',
   dependencies: [libuv, openssl, rapidjson, spdlog],
 )

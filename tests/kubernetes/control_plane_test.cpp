@@ -58,6 +58,10 @@ TEST_CASE("with no coordinator nothing restarts, and a pod made meanwhile is rep
   const Sandbox sandbox;
   PodCluster cluster(sandbox, {});
   Load load = cluster.load();
+  eventuallyInCluster("the shard has its budget", [&] {
+    return cluster.kubectl(
+               {"get", "pdb", "-o", "jsonpath={.items[*].status.disruptionsAllowed}"}) == "1";
+  });
   const Words runs = cluster.serverRuns();
   scaleCoordinator(sandbox, 0);
   cluster.setImage(kNewImage);
@@ -68,7 +72,13 @@ TEST_CASE("with no coordinator nothing restarts, and a pod made meanwhile is rep
   });
   REQUIRE(cluster.serverRuns() == runs);
 
-  cluster.kubectl({"delete", "pod", cluster.podWithRole("slave").name});
+  // The shard's budget lets one pod be evicted, and not the other while that is away.
+  const auto primary = cluster.podWithRole("master");
+  cluster.kubectl({"cordon", "node"});
+  REQUIRE(run(sandbox, cluster.evictionOf(cluster.podWithRole("slave"))).status == 0);
+  const Outcome refused = run(sandbox, cluster.evictionOf(primary));
+  cluster.kubectl({"uncordon", "node"});
+  REQUIRE_MENTIONS(refused.err, "disruption budget");
   cluster.awaitPods("runs", [](const auto& pod) { return pod.ready; });
   REQUIRE_FALSE(cluster.pods().back().injected);
   scaleCoordinator(sandbox, 2);
@@ -130,6 +140,8 @@ TEST_CASE("an upgrade, a new authority and an uninstall restart no Valkey pod", 
               .status == 0);
   load.requireClean();
   REQUIRE(cluster.serverRuns() == runs);
+  eventuallyInCluster("the budget is gone",
+                      [&] { return cluster.kubectl({"get", "pdb", "-o", "name"}).empty(); });
   cluster.setImage(kNewImage);
   cluster.awaitPods("has been rolled by its own controller",
                     [](const auto& pod) { return pod.image == kNewImage; });

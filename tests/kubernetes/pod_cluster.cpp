@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <set>
 #include <thread>
 
 #include "common/base/flags.h"
@@ -51,8 +52,10 @@ PodCluster::PodCluster(const Sandbox& sandbox, PodShape shape)
   apply(
       sprint("{{apiVersion: v1, kind: Namespace, metadata: {{name: {}, labels: "
              "{{valkey-baton.io/inject: {}, "
-             "pod-security.kubernetes.io/enforce: restricted}}}}}}",
-             space_, shape_.optIn ? "enabled" : "later"));
+             "pod-security.kubernetes.io/enforce: {}}}}}}}",
+             space_, shape_.optIn ? "enabled" : "later",
+             shape_.workloads == Workloads::None ? "baseline" : "restricted"));
+  if (shape_.workloads == Workloads::None) return;
   writeConfig("");
   if (shape_.optIn) {
     apply(
@@ -60,6 +63,7 @@ PodCluster::PodCluster(const Sandbox& sandbox, PodShape shape)
                "spec: {{bootstrap: {{shards: {}}}}}}}",
                shape_.shards));
   }
+  if (shape_.volumes) provideVolumes(2 * shape_.shards);
   apply(workloads());
   if (!shape_.form) return;
   awaitImage(shape_.image);
@@ -83,6 +87,14 @@ void PodCluster::apply(const std::string& yaml) const {
 
 std::string PodCluster::podTemplate(const std::string& name, int shard) const {
   const std::string data = shape_.volumes ? "" : "{name: data, emptyDir: {}},";
+  std::string placement;
+  if (isAmong(parseNumber<int>(cut(name, '-').second), shape_.onSecondNode)) {
+    placement =
+        "tolerations: [{key: reserved, operator: Exists}], affinity: {nodeAffinity: "
+        "{preferredDuringSchedulingIgnoredDuringExecution: "
+        "[{weight: 100, preference: {matchFields: [{key: metadata.name, operator: In, values: "
+        "[node-2]}]}}]}},";
+  }
   const std::string shardLabel = shard < 0 ? "" : sprint("valkey-baton.io/shard: '{}'", shard);
   return sprint(R"(selector: {{matchLabels: {{app: {0}}}}},
     template: {{metadata: {{labels: {{app: {0}, valkey-baton.io/cluster: test, {1}}}}}, spec: {{ {2}
@@ -92,7 +104,7 @@ std::string PodCluster::podTemplate(const std::string& name, int shard) const {
       containers: [{{name: valkey, image: '{4}', imagePullPolicy: Never, {5}
         securityContext: {{allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {{drop: [ALL]}}}},
         volumeMounts: [{{name: data, mountPath: /data}}, {{name: config, mountPath: /config}}]}}]}}}})",
-                name, shardLabel, shape_.pod, data, shape_.image, shape_.container);
+                name, shardLabel, shape_.pod + placement, data, shape_.image, shape_.container);
 }
 
 std::string PodCluster::workloads() const {
@@ -116,7 +128,18 @@ std::string PodCluster::workloads() const {
       add("Deployment", name, i / 2, "strategy: {type: Recreate},");
     if (shape_.workloads == Workloads::SetPerShard && i % 2 == 0)
       add("StatefulSet", name, i / 2, "replicas: 2," + shape_.set);
-    if (!shape_.volumes) continue;
+  }
+  if (shape_.workloads == Workloads::OnDeleteSet) {
+    add("StatefulSet", "node", -1,
+        sprint("replicas: {}, podManagementPolicy: Parallel, updateStrategy: {{type: OnDelete}},",
+               count));
+  }
+  return join(documents, "\n---\n");
+}
+
+void PodCluster::provideVolumes(int count) const {
+  Words documents;
+  for (int i = 0; i < count; ++i) {
     const std::string folder =
         sprint("{}/volumes/{}-{}", environmentVariable("CLUSTER_DIR"), space_, i);
     std::filesystem::create_directories(folder);
@@ -127,13 +150,26 @@ std::string PodCluster::workloads() const {
         "accessModes: [ReadWriteOnce], capacity: {{storage: 1Mi}}, hostPath: {{path: '{2}'}}}}}}",
         space_, i, folder));
   }
-  if (shape_.workloads == Workloads::OnDeleteSet) {
-    add("StatefulSet", "node", -1,
-        sprint("replicas: {}, podManagementPolicy: Parallel, updateStrategy: {{type: OnDelete}},",
-               count));
-  }
-  std::reverse(documents.begin(), documents.end());  // Volumes before their claims.
-  return join(documents, "\n---\n");
+  apply(join(documents, "\n---\n"));
+}
+
+Words PodCluster::evictionOf(const PodInfo& pod, bool dryRun) const {
+  const auto options = json::object({{"preconditions", json::object({{"uid", pod.uid}})},
+                                     {"dryRun", dryRun ? Words{"All"} : Words()}});
+  const auto eviction = json::object({{"apiVersion", "policy/v1"},
+                                      {"kind", "Eviction"},
+                                      {"metadata", json::object({{"name", pod.name}})},
+                                      {"deleteOptions", options}});
+  return {"kubectl", "create",
+          "--raw",   sprint("/api/v1/namespaces/{}/pods/{}/eviction", space_, pod.name),
+          "-f",      sandbox_.write(pod.name + ".eviction", eviction.text())};
+}
+
+std::size_t PodCluster::podsSeen() const {
+  const std::string lines = sandbox_.read("watch.out");
+  std::set<std::string_view> uids;
+  for (const auto line : split(lines, '\n')) uids.insert(cut(line, ' ').first);
+  return uids.size();
 }
 
 void PodCluster::writeConfig(const std::string& extra) const {
@@ -145,9 +181,6 @@ void PodCluster::writeConfig(const std::string& extra) const {
                       {"metadata", json::object({{"name", "config"}})},
                       {"data", files}})
             .text());
-  // The kubelet looks at a pod's volumes again when the pod changes, and otherwise once a minute.
-  if (!extra.empty())
-    kubectl({"annotate", "pods", "--all", "--overwrite", "touched=" + randomId()});
 }
 
 Outcome PodCluster::tryKubectl(const Words& arguments) const {

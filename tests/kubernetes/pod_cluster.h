@@ -16,7 +16,8 @@ enum class Workloads : std::uint8_t {
   SinglePodSets,
   RecreateDeployments,
   SetPerShard,
-  OnDeleteSet
+  OnDeleteSet,
+  None
 };
 
 struct PodShape {
@@ -33,6 +34,7 @@ struct PodShape {
   std::string set;                           // And of a StatefulSet of two.
   std::map<std::string, std::string> files;  // Mounted beside the config.
   Access access;
+  std::vector<int> onSecondNode;  // The workloads that go there while they can.
 };
 
 // A Valkey cluster called "test" with shards of two pods, in a namespace of its own that enforces
@@ -67,6 +69,13 @@ class PodCluster {
   [[nodiscard]] std::string events() const;
   [[nodiscard]] const std::string& space() const { return space_; }
 
+  PodShape& shape() { return shape_; }
+
+  // The command that asks for it.
+  [[nodiscard]] Words evictionOf(const PodInfo& pod, bool dryRun = false) const;
+
+  void apply(const std::string& yaml) const;
+  void provideVolumes(int count) const;
   void writeConfig(const std::string& extra) const;
   void setImage(const std::string& image) const;
   void setSpec(const std::string& spec) const;
@@ -86,11 +95,11 @@ class PodCluster {
 
   // The most pods that were not ready at one time, from a watch that begins with the first call.
   int mostDown();
+  [[nodiscard]] std::size_t podsSeen() const;  // By that watch.
 
  private:
   [[nodiscard]] std::string workloads() const;
   [[nodiscard]] std::string podTemplate(const std::string& name, int shard) const;
-  void apply(const std::string& yaml) const;
 
   const Sandbox& sandbox_;
   PodShape shape_;

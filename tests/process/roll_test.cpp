@@ -169,7 +169,7 @@ TEST_CASE("pause, resume, maxConcurrent and restart steer a roll", "[roll]") {
   REQUIRE(cluster.baton({"set", "--max-concurrent", "3"}).status == 0);
   Watcher watcher(cluster);
   Load load(sandbox, cluster[0].address);
-  REQUIRE(cluster.baton({"restart", "test"}).status == 0);
+  REQUIRE(cluster.baton({"restart", "test", "--no-wait"}).status == 0);
   REQUIRE(cluster.statusOf(cluster[1]).waiting.value_or(Waiting{}).reason == Reason::Paused);
   throughout(1s, "nobody has a permit", [&] { return cluster.grants().empty(); });
 

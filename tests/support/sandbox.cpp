@@ -113,7 +113,8 @@ void skip(const std::string& why) {
 }
 
 std::string program(const std::string& name) {
-  return BUILD_DIR "/" + name;
+  const std::string installed = environmentVariable("PROGRAMS_UNDER_TEST");
+  return (installed.empty() ? BUILD_DIR : installed) + '/' + name;
 }
 
 std::string sourcePath(const std::string& name) {

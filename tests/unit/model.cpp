@@ -54,6 +54,16 @@ void Model::apply(const std::vector<std::string>& words) {
     elapsed_ += need(parseDuration(words.at(1)), words.at(1));
   } else if (verb == "set") {
     (void)cluster_->configure(*json::decode(words.at(1), cluster_->settings()));
+  } else if (verb == "evict" || verb == "dry-evict") {
+    for (const auto name : split(words.at(1), ',')) {
+      const std::string node(name);
+      cluster_->ask(evictions_.emplace_back(
+          EvictionRequest{++counter_, node, servers_.at(node).pod.value().uid, verb != "evict"}));
+    }
+  } else if (const auto wish = enumNamed<Intervention::Verb>(verb)) {
+    const auto done = cluster_->intervene(
+        {std::to_string(++counter_), *wish, words.size() > 1 ? words[1] : "", "", "why"});
+    if (!done) answers_ += sprint("  refused: {}\n", done.error().text());
   } else if (verb == "disk") {
     diskFull_ = words.at(1) == "full";
   } else if (verb == "obey") {
@@ -105,6 +115,10 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
        [&] { server.pod = Pod{.uid = "1", .revisions = {"t1", value}, .ready = true}; }},
       {"podFault", [&] { server.pod.value().fault = causeNamed(value); }},
       {"pending", [&] { server.pod.value().pending = on; }},
+      {"cordoned", [&] { server.pod.value().hostLeaving = on; }},
+      {"ready", [&] { server.pod.value().ready = on; }},
+      {"volume", [&] { server.pod.value().durableFolders = {"/data"}; }},
+      {"newPod", [&] { server.pod.value().uid += '+'; }},
       {"operator", [&] { server.pod.value().restartsInPlace = !on; }},
       {"scaledDown", [&] { server.pod = Pod{.wanted = false}; }},
       {"durable", [&] { workload.durable = on; }},
@@ -151,9 +165,13 @@ void Model::promote(Server& successor) {
 void Model::obey(Server& server, const Instructions& instructions) {
   if (server.silent) return;
   for (const auto& order : instructions.orders) carryOut(server, order);
-  if (!instructions.clearance) return;
+  if (!instructions.clearance && instructions.stepDown.empty()) return;
   for (auto& [name, other] : servers_) {
     if (other.facts.primaryId == server.facts.id) promote(other);
+  }
+  if (!instructions.clearance) {
+    server.state.lastHandoff = {instructions.stepDown, 300ms, {Reason::HandedOff, ""}};
+    return;
   }
   server.state.released = instructions.clearance->method == RestartMethod::Replace;
   if (server.state.released) return;
@@ -235,8 +253,8 @@ void Model::report(const std::string& name, Server& server) {
                     .session = "s",
                     .state = server.state,
                     .view = view};
-  (void)cluster_->absorb(*json::decode<Report>(json::encode(sent)), {.podUid = "1"},
-                         Instant(elapsed_));
+  (void)cluster_->absorb(*json::decode<Report>(json::encode(sent)),
+                         {.podUid = server.pod.value_or(Pod()).uid}, Instant(elapsed_));
 }
 
 std::string Model::label(const NodeId& id) const {
@@ -250,6 +268,8 @@ std::string Model::describeNode(const NodeStatus& node) const {
   }
   if (node.waiting) parts.push_back(sprint("waits ({})", nameOf(node.waiting->reason)));
   const Instructions& told = instructions_.at(node.name);
+  if (stored_.ledger.evictionOf(node.name) != nullptr) parts.emplace_back("counts as evicted");
+  if (!told.stepDown.empty()) parts.emplace_back("is to hand off");
   if (told.clearance) parts.push_back(sprint("may restart ({})", nameOf(told.clearance->method)));
   if (replaced_.contains(node.name)) parts.emplace_back("is being replaced");
   for (const auto& order : told.orders) {
@@ -265,12 +285,20 @@ std::string Model::describe() {
   for (int round = 0; round < 6; ++round) {
     for (auto& [name, server] : servers_) report(name, server);
     cluster_->replan(Instant(elapsed_), WallTime(elapsed_));
+    std::erase_if(evictions_, [&](const EvictionRequest& request) {
+      const auto verdict = cluster_->takeVerdict(request.id, round == 4);
+      if (verdict)
+        answers_ +=
+            sprint("  evict {}? {}\n", request.node, *verdict ? "yes" : verdict->error().text());
+      return verdict.has_value();
+    });
     for (const auto& [name, server] : servers_) {
       instructions_[name] = server.silent ? Instructions{} : cluster_->instructionsFor(name);
     }
   }
   const ClusterStatus status = cluster_->status();
   std::string text = sprint("{}: {}\n", nameOf(status.phase), status.why.text());
+  text += std::exchange(answers_, {});
   for (const auto& loss : status.losses) text += sprint("  lost: {}\n", loss.slots.text());
   for (const auto& node : status.nodes) text += describeNode(node);
   return text;

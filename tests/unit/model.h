@@ -57,6 +57,8 @@ class Model final : public Platform {
   ClusterRecord stored_;
   bool diskFull_ = false;
   std::set<std::string> replaced_;
+  std::vector<EvictionRequest> evictions_;  // That have not been answered.
+  std::string answers_;
   std::unique_ptr<Cluster> cluster_;
   Duration elapsed_{};
   int counter_ = 0;

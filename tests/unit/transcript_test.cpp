@@ -65,6 +65,12 @@ TEST_CASE("transcript: pods", "[transcript]") {
   check("pods");
 }
 
+TEST_CASE("transcript: evictions", "[transcript]") {
+  check("evictions");
+}
+TEST_CASE("transcript: leaving hosts and overrides", "[transcript]") {
+  check("interventions");
+}
 TEST_CASE("transcript: bootstrap", "[transcript]") {
   check("bootstrap");
 }

@@ -13,3 +13,10 @@ namespace: {{ .Release.Namespace | quote }}
 {{- define "baton.image" -}}
 {{ .Values.image.repository }}:{{ .Values.image.tag }}
 {{- end }}
+
+{{/* Takes a list of the root and the end of the name. */}}
+{{- define "baton.monitoringMetadata" -}}
+name: valkey-baton-{{ last . }}
+namespace: {{ (first .).Release.Namespace | quote }}
+labels: {{- merge (dict "app.kubernetes.io/name" "valkey-baton") (first .).Values.monitoring.labels | toYaml | nindent 2 }}
+{{- end }}

@@ -20,6 +20,38 @@ webhooks:
           has(object.metadata.labels) && ('valkey-baton.io/cluster' in object.metadata.labels ||
           object.metadata.labels[?'app.kubernetes.io/component'].orValue('') == 'valkey-node')
 ---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {{- include "baton.metadata" . | nindent 2 }}
+webhooks:
+  - name: evict.valkey-baton.io
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    # With no coordinator, the shards' disruption budgets decide.
+    failurePolicy: Ignore
+    timeoutSeconds: 8
+    clientConfig:
+      service: {name: valkey-baton, namespace: {{ .Release.Namespace | quote }}, port: 7380, path: /v1/evict}
+    rules:
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods/eviction]}
+    namespaceSelector:
+      matchLabels: {valkey-baton.io/inject: enabled}
+  - name: ports.valkey-baton.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 15
+    clientConfig:
+      service: {name: valkey-baton, namespace: {{ .Release.Namespace | quote }}, port: 7380, path: /v1/validate}
+    rules:
+      - {operations: [CREATE, UPDATE], apiGroups: [valkey-baton.io], apiVersions: ["*"], resources: [batons]}
+    matchConditions:
+      # So that a pause needs no coordinator, and works whatever has become of the ports.
+      - name: new-ports
+        expression: >-
+          size(object.?spec.?access.?nodePorts.orValue([])) > 0 && (oldObject == null ||
+          object.spec.access.nodePorts != oldObject.?spec.?access.?nodePorts.orValue([]))
+---
 # This runs inside the API server, so rolls stay held while the coordinator is down.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

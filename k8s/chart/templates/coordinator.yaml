@@ -54,12 +54,17 @@ spec:
             - {{ printf "--agent-image=%s" (include "baton.image" .) | quote }}
             - --agent-pull-policy={{ .Values.image.pullPolicy }}
             - {{ printf "--agent-resources=%s" (toJson .Values.agent.resources) | quote }}
+            - --log-format={{ .Values.logFormat }}
+            - --agent-log-format={{ .Values.logFormat }}
+            - --node-port-range={{ .Values.nodePortRange }}
             {{- range .Values.coordinator.extraArgs }}
             - {{ quote . }}
             {{- end }}
           env:
             - name: BATON_POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: BATON_POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
           ports:
             - {name: https, containerPort: 7380}
           readinessProbe:

@@ -58,6 +58,15 @@ spec:
                       minimum: 0
                       maximum: 100
                       default: 1
+                access:
+                  description: How clients outside Kubernetes reach the cluster.
+                  type: object
+                  properties:
+                    nodePorts:
+                      description: At least one for each node, which gets a Service and announces it.
+                      type: array
+                      maxItems: 2000
+                      items: {type: integer}
             status:
               type: object
               properties:
@@ -82,6 +91,10 @@ spec:
                       message: {type: string}
                       observedGeneration: {type: integer, format: int64}
                       lastTransitionTime: {type: string, format: date-time}
+                details:
+                  description: What kubectl baton shows.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 ledgerFormat: {type: integer}
                 ledger:
                   description: The coordinator's own record. Do not edit it.

@@ -6,8 +6,12 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {{- include "baton.metadata" . | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
-  # Patching is for the annotation that tells an agent which authority to trust.
+  - {apiGroups: [""], resources: [namespaces, nodes], verbs: [list, watch]}
+  # It asks only for their metadata, to see when one has changed.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch, create, patch, delete]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, delete]}
+  # Patching is for Baton's own annotations, and for the label that a node's Service selects.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, delete, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [apps], resources: [statefulsets, replicasets, deployments], verbs: [list, watch]}
@@ -15,10 +19,23 @@ rules:
   - {apiGroups: [valkey-baton.io], resources: [batons/status], verbs: [update]}
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingwebhookconfigurations]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [valkey-baton]
     verbs: [get, patch]
 ---
+{{- range $role, $verbs := dict "view" "get, list, watch" "edit" "get, list, watch, create, update, patch, delete" }}
+# Whoever may {{ $role }} a namespace may do so with its Batons, which is what `kubectl baton` needs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: valkey-baton-{{ $role }}
+  labels:
+    app.kubernetes.io/name: valkey-baton
+    rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
+rules:
+  - {apiGroups: [valkey-baton.io], resources: [batons], verbs: [{{ $verbs }}]}
+---
+{{- end }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {{- include "baton.metadata" . | nindent 2 }}

@@ -1,4 +1,4 @@
-#include "agent/launcher/capture.h"
+#include "common/loop/capture.h"
 
 #include <array>
 #include <csignal>
@@ -10,14 +10,14 @@
 namespace baton {
 namespace {
 
-constexpr std::size_t kKeptOutputBytes = 1 << 20;
-
 struct Run {
   Captured captured;
   bool exited = false;
   int openOutputs = 2;
   std::array<char, 8192> buffer{};
   std::string input;
+  std::size_t keptBytes = 0;
+  uv_stream_t* errorPipe = nullptr;
   uv_write_t write{};
   uv_shutdown_t shutdown{};
 
@@ -31,9 +31,9 @@ void collect(uv_stream_t* pipe) {
   };
   uv_read_start(pipe, lend, [](uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
     Run& run = *ownerOf<Run>(stream);
-    std::string& output = run.captured.output;
+    std::string& output = stream == run.errorPipe ? run.captured.errors : run.captured.output;
     if (count > 0) output.append(buffer->base, static_cast<std::size_t>(count));
-    if (output.size() > 2 * kKeptOutputBytes) output.erase(0, kKeptOutputBytes);
+    if (output.size() > 2 * run.keptBytes) output.erase(0, run.keptBytes);
     if (count < 0) {
       uv_read_stop(stream);
       --run.openOutputs;
@@ -58,8 +58,8 @@ std::vector<char*> argumentVector(std::vector<std::string>& arguments) {
 }
 
 Result<Captured> capture(const std::string& program, std::vector<std::string> arguments,
-                         std::string input, Duration timeout) {
-  Run run{.input = std::move(input)};
+                         std::string input, Duration timeout, std::size_t keptBytes) {
+  Run run{.input = std::move(input), .keptBytes = keptBytes};
   Loop loop;
   const auto initPipe = [&](uv_any_handle& any) { uv_pipe_init(loop.raw(), &any.pipe, 0); };
   const Handle in(&run, initPipe);
@@ -91,6 +91,7 @@ Result<Captured> capture(const std::string& program, std::vector<std::string> ar
   }
   feed(run, &in->stream);
   collect(&out->stream);
+  run.errorPipe = &err->stream;
   collect(&err->stream);
 
   bool timedOut = false;

@@ -1,0 +1,56 @@
+#include "common/base/flags.h"
+#include "coordinator/cli/gateway.h"
+
+namespace baton {
+namespace {
+
+class DirectGateway final : public Gateway {
+ public:
+  explicit DirectGateway(const http::ClientOptions& coordinator) : client_(coordinator) {}
+
+  Result<std::vector<json::Value>> list() override {
+    const auto all = call("GET", "", "");
+    if (!all) return all.error();
+    if (!(*all)["clusters"].isArray())
+      return because(Reason::BadReply, "that is no Baton coordinator");
+    return (*all)["clusters"].elements();
+  }
+
+  Result<json::Value> get(const std::string& cluster) override {
+    return call("GET", '/' + cluster, "");
+  }
+
+  Result<json::Value> configure(const std::string& cluster, const json::Value& settings) override {
+    return call("PATCH", sprint("/{}/settings", cluster), json::encode(settings));
+  }
+
+  Result<json::Value> intervene(const std::string& cluster, Intervention wish) override {
+    using Verb = Intervention::Verb;
+    const std::string_view path = wish.verb == Verb::ReleasePermit ? "override/permit"
+                                  : wish.verb == Verb::Takeover    ? "override/quorum"
+                                                                   : nameOf(wish.verb);
+    std::map<std::string, std::string> body{
+        {"node", wish.node}, {"reason", wish.reason}, {"by", environmentVariable("USER")}};
+    std::erase_if(body, [](const auto& member) { return member.second.empty(); });
+    return call("POST", sprint("/{}/{}", cluster, path), json::encode(body));
+  }
+
+  [[nodiscard]] Duration pollInterval() const override { return 100ms; }
+
+ private:
+  Result<json::Value> call(const std::string& method, const std::string& path,
+                           const std::string& body) {
+    return http::interpret<json::Value>(
+        client_.send({.method = method, .path = "/v1/clusters" + path, .body = body}));
+  }
+
+  http::Client client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gateway> directGateway(const http::ClientOptions& coordinator) {
+  return std::make_unique<DirectGateway>(coordinator);
+}
+
+}  // namespace baton

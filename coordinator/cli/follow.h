@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "coordinator/cli/gateway.h"
+#include "coordinator/core/status.h"
+
+// Commands that wait, and say what happens meanwhile.
+namespace baton {
+
+Result<ClusterStatus> readStatus(const Result<json::Value>& status);
+
+// Until the process is interrupted. A terminal is redrawn; anything else gets a line for each
+// change.
+[[noreturn]] void watch(Gateway& gateway, const std::string& cluster, bool asJson);
+
+// Until `only`, or every node, has restarted or cannot. Returns the last status.
+Result<json::Value> followRestart(Gateway& gateway, const std::string& cluster,
+                                  const std::string& only, Duration timeout, bool quiet);
+
+// Until the handoff with this id is in the history.
+Result<Episode> followHandoff(Gateway& gateway, const std::string& cluster, const std::string& id);
+
+}  // namespace baton

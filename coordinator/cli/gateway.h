@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/http/client.h"
+#include "common/json/document.h"
+#include "coordinator/core/intervention.h"
+
+namespace baton {
+
+// How the command line reaches the coordinator. Each result is a ClusterStatus as it came, so that
+// a newer coordinator's fields get through.
+class Gateway {
+ public:
+  virtual ~Gateway() = default;
+
+  virtual Result<std::vector<json::Value>> list() = 0;
+  virtual Result<json::Value> get(const std::string& cluster) = 0;
+
+  // These two return once the status shows the change.
+  virtual Result<json::Value> configure(const std::string& cluster,
+                                        const json::Value& settings) = 0;
+  virtual Result<json::Value> intervene(const std::string& cluster, Intervention wish) = 0;
+
+  // Why statuses may be out of date.
+  virtual std::optional<std::string> caveat() { return std::nullopt; }
+  [[nodiscard]] virtual Duration pollInterval() const = 0;
+};
+
+std::unique_ptr<Gateway> directGateway(const http::ClientOptions& coordinator);
+
+// Through Baton objects, by running kubectl with these flags: so with the user's own kubeconfig,
+// credential plugins and RBAC.
+std::unique_ptr<Gateway> kubectlGateway(std::vector<std::string> flags);
+
+}  // namespace baton

@@ -1,0 +1,151 @@
+#include <thread>
+
+#include "common/base/random.h"
+#include "common/json/literal.h"
+#include "common/loop/capture.h"
+#include "coordinator/cli/gateway.h"
+#include "coordinator/kubernetes/names.h"
+
+namespace baton {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* kResource = "batons.valkey-baton.io";
+constexpr Duration kPatience = 20s;  // Long enough for the other coordinator to take over.
+constexpr std::size_t kLongestOutput = 64 << 20;
+
+Cause explainRefusal(std::string_view errors) {
+  const std::string_view line = trim(errors).substr(trim(errors).rfind('\n') + 1);
+  const Reason reason =
+      contains(line, "(NotFound)") || contains(line, "doesn't have a resource type")
+          ? Reason::NotFound
+      : contains(line, "(Forbidden)") || contains(line, "Unauthorized") ? Reason::Unauthorized
+      : contains(line, "(Conflict)")                                    ? Reason::Conflict
+                                                                        : Reason::Unavailable;
+  return because(reason, "kubectl: {}", line);
+}
+
+// The status in a Baton, under the name that the user knows it by.
+json::Value statusIn(const json::Value& baton) {
+  json::Members members{{"name", baton["metadata"]["name"]}};
+  for (const auto& [key, value] : baton["status"]["details"].members()) {
+    if (key != "name") members.emplace_back(key, value);
+  }
+  if (members.size() == 1) {
+    members.insert(members.end(), {{"phase", "Unknown"},
+                                   {"reason", Reason::ReportMissing},
+                                   {"message", "the coordinator has seen no pod of this cluster"}});
+  }
+  return *json::parse(json::object(members).text());
+}
+
+class KubectlGateway final : public Gateway {
+ public:
+  explicit KubectlGateway(Words flags) : flags_(std::move(flags)) {}
+
+  Result<std::vector<json::Value>> list() override {
+    const auto all = kubectl({"get", kResource});
+    if (!all) return all.error();
+    std::vector<json::Value> statuses;
+    for (const auto& baton : (*all)["items"].elements()) statuses.push_back(statusIn(baton));
+    return statuses;
+  }
+
+  Result<json::Value> get(const std::string& cluster) override {
+    const auto baton = kubectl({"get", kResource, cluster});
+    return baton ? Result(statusIn(*baton)) : baton;
+  }
+
+  Result<json::Value> configure(const std::string& cluster, const json::Value& settings) override {
+    const auto patched = merge(cluster, json::object({{"spec", settings}}));
+    if (!patched) return patched;
+    const auto seen = await(cluster, [&](const json::Value& baton) {
+      return baton["status"]["observedGeneration"].integer() >=
+             (*patched)["metadata"]["generation"].integer();
+    });
+    return seen ? Result(statusIn(*seen))
+                : seen.error().about("the setting is stored, but not in force yet");
+  }
+
+  Result<json::Value> intervene(const std::string& cluster, Intervention wish) override {
+    const auto before = kubectl({"get", kResource, cluster});
+    if (!before) return before;
+    wish.id = (*before)["metadata"]["uid"].text() + '/' + randomId();
+    if (const auto self = kubectl({"auth", "whoami"}))
+      wish.by = (*self)["status"]["userInfo"]["username"].text();
+    if (auto asked = annotate(cluster, json::encode(wish)); !asked) return asked;
+
+    const auto answerIn = [](const json::Value& baton) {
+      return baton["status"]["details"]["lastAnswer"];
+    };
+    const auto after = await(
+        cluster, [&](const json::Value& baton) { return answerIn(baton)["id"].text() == wish.id; });
+    // Left there, a request that nobody has answered would be carried out at some later time.
+    (void)annotate(cluster, json::Value());
+    if (!after) return after.error().about("the request is withdrawn");
+    const auto answer = json::decode<Answer>(answerIn(*after));
+    if (answer && !answer->granted) return Cause(*answer);
+    return statusIn(*after);
+  }
+
+  std::optional<std::string> caveat() override {
+    // Most users may not read this, and then there is nothing to say.
+    const auto leases = kubectl(
+        {"get", "leases", "--all-namespaces", "--field-selector=metadata.name=valkey-baton"});
+    if (!leases) return std::nullopt;
+    for (const auto& lease : (*leases)["items"].elements()) {
+      const auto renewed =
+          parseTime(std::string(cut(lease["spec"]["renewTime"].text(), '.').first) + 'Z');
+      if (!lease["spec"]["holderIdentity"].text().empty() && renewed && wallNow() - *renewed < 1min)
+        return std::nullopt;
+    }
+    return "no coordinator is running, so this may be out of date";
+  }
+
+  [[nodiscard]] Duration pollInterval() const override { return 700ms; }
+
+ private:
+  [[nodiscard]] Result<json::Value> kubectl(const Words& arguments) const {
+    Words command{"kubectl", "--output=json", "--request-timeout=15s"};
+    command.insert(command.end(), flags_.begin(), flags_.end());
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    const auto run = capture("kubectl", command, {}, 2min, kLongestOutput);
+    if (!run) return Cause{Reason::Unavailable, run.error().message};
+    if (run->status != 0) return explainRefusal(run->errors);
+    return json::parse(run->output);
+  }
+
+  [[nodiscard]] Result<json::Value> merge(const std::string& cluster,
+                                          const json::Literal& patch) const {
+    return kubectl({"patch", kResource, cluster, "--type=merge", "--patch=" + patch.text()});
+  }
+
+  [[nodiscard]] Result<json::Value> annotate(const std::string& cluster,
+                                             const json::Literal& request) const {
+    const auto annotations = json::object({{std::string(kubernetes::kRequestAnnotation), request}});
+    return merge(cluster,
+                 json::object({{"metadata", json::object({{"annotations", annotations}})}}));
+  }
+
+  Result<json::Value> await(const std::string& cluster,
+                            const std::function<bool(const json::Value&)>& condition) const {
+    for (const Instant deadline = monotonicNow() + kPatience; monotonicNow() < deadline;) {
+      auto baton = kubectl({"get", kResource, cluster});
+      if (!baton || condition(*baton)) return baton;
+      std::this_thread::sleep_for(200ms);
+    }
+    return because(Reason::Unresponsive, "no coordinator has answered in {}",
+                   formatDuration(kPatience));
+  }
+
+  Words flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gateway> kubectlGateway(std::vector<std::string> flags) {
+  return std::make_unique<KubectlGateway>(std::move(flags));
+}
+
+}  // namespace baton

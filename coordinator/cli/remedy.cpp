@@ -1,0 +1,77 @@
+#include "coordinator/cli/remedy.h"
+
+namespace baton {
+
+std::string_view remedyFor(Reason reason) {
+  switch (reason) {
+    case Reason::ConfigRejected:
+    case Reason::ConfigRefused:
+    case Reason::IncludeLoop:
+    case Reason::FileUnreadable:
+      return "Correct the file or put the old one back; the agent's /v1/config shows each line's "
+             "fate.";
+    case Reason::NotValkey:
+    case Reason::StartFailed:
+    case Reason::CrashLooping:
+      return "Read the server's log, then correct the change or roll it back; that goes to this "
+             "node first.";
+    case Reason::ImageUnavailable:
+    case Reason::Unschedulable:
+      return "Correct the pod template or roll it back; Baton then replaces the stuck pod.";
+    case Reason::BinaryTooOld:
+      return "Go back to the newer Valkey: the older one cannot read this data.";
+    case Reason::AddressInUse: return "Stop the process that has the port, or choose another port.";
+    case Reason::FileUnwritable: return "Free some space, or correct the folder's permissions.";
+    case Reason::AuthFailed:
+      return "Give the agent a login that the server takes: VALKEY_USER and VALKEYCLI_AUTH, or a "
+             "password file.";
+    case Reason::NoPermission:
+      return "Add what the message names to the ACL rules of the agent's user.";
+    case Reason::AgentLockout:
+      return "Keep the agent's user, password and grants in the file. Add a new password before "
+             "you remove the old.";
+    case Reason::TlsFailed: return "Check the certificate files, and that the agent can read them.";
+    case Reason::NoLauncher:
+    case Reason::ServerDown: return "Start the node's launcher again.";
+    case Reason::ReportMissing:
+      return "Start the node's agent. If the node is gone for good, CLUSTER FORGET it; if it holds "
+             "a permit, see `baton override permit`.";
+    case Reason::AwaitingFirstSync:
+    case Reason::ReplicationDown:
+      return "Wait for a large sync. Otherwise read the replica's log, and check primaryauth.";
+    case Reason::NoReplica: return "Add a replica to the shard.";
+    case Reason::NoSuccessor:
+    case Reason::HandoffTimedOut:
+      return "Get a replica of this shard in sync; the handoff is tried again by itself.";
+    case Reason::NoQuorum: return "Bring the missing primaries back.";
+    case Reason::QuorumLost:
+      return "Bring the primaries back with their nodes.conf. If they are gone for good, run "
+             "`baton override quorum`.";
+    case Reason::NodeHoldsData:
+      return "Restore the node's nodes.conf, or remove its data once you are sure of another copy.";
+    case Reason::Overridden:
+      return "Put the node right, then run `baton restart --only NODE` if it is still behind.";
+    case Reason::Paused: return "Run `baton resume`.";
+    case Reason::NotInjected:
+      return "Wait if the pod is being replaced. If no pod has an agent yet, delete one that is a "
+             "replica in sync.";
+    case Reason::RenderingOff:
+      return "Put the server's command line in the pod annotation valkey-baton.io/server-command.";
+    case Reason::LinesWithheld:
+      return "Upgrade Valkey, or remove the lines; the agent's /v1/config says why each is "
+             "withheld.";
+    case Reason::Drifted: return "Put the values in the config file, or set them back.";
+    case Reason::SharedHost:
+      return "Spread each shard over hosts: on Kubernetes, with podAntiAffinity or "
+             "topologySpreadConstraints.";
+    case Reason::ShortGracePeriod:
+      return "Set terminationGracePeriodSeconds to 30 or more, for pods that are made while Baton "
+             "is down.";
+    case Reason::FullCoverage: return "Set cluster-require-full-coverage no. It applies live.";
+    case Reason::ReplicaMigration:
+      return "Set cluster-allow-replica-migration no. It applies live.";
+    default: return {};
+  }
+}
+
+}  // namespace baton

@@ -1,0 +1,71 @@
+#include "coordinator/core/findings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/base/text.h"
+
+namespace baton {
+namespace {
+
+void add(std::vector<Finding>& findings, const Cause& cause, const std::string& node) {
+  auto same = std::find_if(findings.begin(), findings.end(),
+                           [&](const Cause& each) { return each == cause; });
+  if (same == findings.end()) same = findings.insert(same, {cause, {}});
+  same->nodes.push_back(node);
+}
+
+std::vector<Cause> faultsOf(const Node& node) {
+  std::vector<Cause> faults = node.state.advice;
+  const ConfigSummary& config = node.state.workload.config;
+  const auto name = [&](Reason reason, std::string_view what,
+                        const std::vector<std::string>& names) {
+    if (!names.empty()) faults.push_back(because(reason, "{}: {}", what, join(names, ", ")));
+  };
+  name(Reason::LinesWithheld, "the server runs without", config.withheld);
+  name(Reason::ConfigRejected, "the server has refused", config.rejected);
+  name(Reason::Drifted, "the next restart undoes what was set by hand", config.drifted);
+  if (config.pending && config.pending->reason != Reason::Applying)
+    faults.push_back(*config.pending);
+  if (!node.pod) return faults;
+  if (!node.pod->hasAgent) faults.push_back({Reason::NotInjected, "the pod has no agent"});
+  for (const auto& lack : {node.pod->renderingOff, node.pod->shortGrace}) {
+    if (lack) faults.push_back(*lack);
+  }
+  return faults;
+}
+
+std::string hostOf(const std::string& name, const Census& census) {
+  const auto node = census.situation().nodes.find(name);
+  if (node == census.situation().nodes.end()) return {};
+  return node->second.pod ? node->second.pod->host : node->second.state.address.host;
+}
+
+}  // namespace
+
+std::vector<Finding> examine(const Census& census) {
+  std::vector<Finding> findings;
+  for (const auto& [name, node] : census.situation().nodes) {
+    const bool runs = census.reporting(name) != nullptr || (node.pod && !node.pod->uid.empty());
+    if (!runs && census.belongs(name) && !node.pod)
+      add(findings, {Reason::ReportMissing, "no agent reports"}, name);
+    for (const auto& fault : runs ? faultsOf(node) : std::vector<Cause>())
+      add(findings, fault, name);
+  }
+  for (const auto& shard :
+       census.ledger().shards([&](const std::string& name) { return census.belongs(name); })) {
+    std::set<std::string> hosts;
+    for (const auto& name : shard) hosts.insert(hostOf(name, census));
+    if (shard.size() == 1) {
+      add(findings, {Reason::NoReplica, "a shard has no replica, so each restart is an outage"},
+          shard.front());
+    } else if (hosts.size() == 1 && !hosts.begin()->empty()) {
+      const Cause shared =
+          because(Reason::SharedHost, "every copy of a shard is on {}", *hosts.begin());
+      for (const auto& name : shard) add(findings, shared, name);
+    }
+  }
+  return findings;
+}
+
+}  // namespace baton

@@ -1,0 +1,80 @@
+#include "coordinator/core/step_down.h"
+
+#include <algorithm>
+
+#include "coordinator/core/standing.h"
+
+namespace baton {
+namespace {
+
+constexpr Duration kPatience = 20s;
+// An election that fails pauses the shard's writes.
+constexpr Duration kBackoff = 1min;
+
+bool failedLately(const std::string& name, const Census& census) {
+  const auto& history = census.ledger().history;
+  return std::any_of(history.begin(), history.end(), [&](const Episode& episode) {
+    return episode.kind == Episode::Kind::Handoff && episode.node == name &&
+           episode.outcome.reason != Reason::HandedOff &&
+           census.situation().wallNow - episode.endedAt < kBackoff;
+  });
+}
+
+void conclude(const StepDown& current, const Census& census, Plan& plan) {
+  const WallTime now = census.situation().wallNow;
+  const bool answered = census.member(current.node).lastHandoff == current.id;
+  if (!answered && now - current.askedAt <= kPatience) return;
+  if (!answered) {
+    plan.ledger.record({Episode::Kind::Handoff,
+                        current.node,
+                        now,
+                        now - current.askedAt,
+                        {Reason::ReportMissing, "its agent did not say how it went"},
+                        current.id,
+                        current.by});
+  }
+  plan.ledger.stepDown.reset();
+}
+
+}  // namespace
+
+std::optional<Cause> whyNoStepDown(const std::string& name, const Census& census) {
+  const Standing standing(census);
+  const Node* node = census.serving(name);
+  if (node == nullptr) return because(Reason::ReportMissing, "it does not serve in a cluster");
+  if (node->facts().slots.empty()) return because(Reason::NotPrimary, "it is not a primary");
+  if (node->pod && !node->pod->hasAgent)
+    return because(Reason::NotInjected, "its pod has no agent");
+  if (node->state.trouble) return node->state.trouble;
+  if (const auto& other = census.ledger().stepDown) {
+    return because(Reason::AwaitingTurn, "{} is handing off", other->node);
+  }
+  if (standing.hasNoReplica(*node)) return because(Reason::NoReplica, "it has no replica");
+  const auto replicas = standing.fitReplicasOf(*node);
+  const auto stays = [&](const Node* replica) {
+    return !(replica->pod && replica->pod->hostLeaving) &&
+           census.ledger().permitOf(replica->name) == nullptr &&
+           census.ledger().evictionOf(replica->name) == nullptr;
+  };
+  if (std::any_of(replicas.begin(), replicas.end(), stays)) return std::nullopt;
+  return because(Reason::NoSuccessor, "it has no replica that is in sync and is going to stay");
+}
+
+void planStepDown(const Census& census, Plan& plan) {
+  if (const auto current = plan.ledger.stepDown) return conclude(*current, census, plan);
+  const Situation& situation = census.situation();
+  for (const Node* node : census.serving()) {
+    if (!node->pod || !node->pod->hostLeaving || whyNoStepDown(node->name, census) ||
+        failedLately(node->name, census))
+      continue;
+    const std::string id =
+        sprint("{}-{}", node->state.incarnation, situation.now.time_since_epoch().count());
+    plan.ledger.stepDown = {id, node->name, situation.wallNow, ""};
+    plan.decisions.push_back(
+        {node->name, because(Reason::HostLeaving, "hands off, because its host {} is being removed",
+                             node->pod->host)});
+    return;
+  }
+}
+
+}  // namespace baton

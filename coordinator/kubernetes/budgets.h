@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "coordinator/core/ledger.h"
+#include "coordinator/kubernetes/chore.h"
+#include "coordinator/kubernetes/names.h"
+#include "coordinator/kubernetes/nodes.h"
+
+namespace baton::kubernetes {
+
+// Keeps a PodDisruptionBudget for each shard whose pods no other budget selects. They are for when
+// no coordinator runs, so they select by labels that a new pod gets with no coordinator.
+// `owner` is the reference that makes them go with Baton's installation.
+Chores planBudgets(const Inventory& inventory, const ClusterKey& key, const NodesByName& nodes,
+                   const Ledger& ledger, const json::Literal& owner);
+
+// Removes the budgets of clusters that have no pods.
+Chores sweepBudgets(const Inventory& inventory, const std::map<std::string, NodesByName>& clusters);
+
+}  // namespace baton::kubernetes

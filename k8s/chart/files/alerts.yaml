@@ -1,0 +1,49 @@
+groups:
+  - name: valkey-baton
+    rules:
+      - alert: BatonDataLost
+        expr: max by (cluster) (baton_cluster_condition{condition="DataLost"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "A shard of {{ $labels.cluster }} came back empty. Restore it from a backup."
+      - alert: BatonQuorumLost
+        expr: max by (cluster) (baton_cluster_condition{condition="QuorumLost"}) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Most primaries of {{ $labels.cluster }} are gone. Run baton status."
+      - alert: BatonRollStalled
+        expr: max by (cluster) (baton_cluster_phase{phase=~"Stalled|Held"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The roll of {{ $labels.cluster }} makes no progress. Run baton status."
+      - alert: BatonClusterDegraded
+        expr: max by (cluster) (baton_cluster_phase{phase="Degraded"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A node of {{ $labels.cluster }} is unwell. Run baton status."
+      - alert: BatonConfigRejected
+        expr: max by (cluster) (baton_cluster_condition{condition="ConfigRejected"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The config of {{ $labels.cluster }} has a mistake. Run baton doctor."
+      - alert: BatonNodePortsUnavailable
+        expr: max by (cluster) (baton_cluster_condition{condition="NodePortsUnavailable"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A node of {{ $labels.cluster }} cannot be reached from outside. Run baton status."
+      - alert: BatonHandoffFailed
+        expr: sum by (cluster) (increase(baton_cluster_handoffs_total{outcome!~"HandedOff|NotPrimary"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A primary of {{ $labels.cluster }} could not hand off. Run baton history."
+      - alert: BatonNoCoordinator
+        expr: absent(baton_coordinator_leader == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: No coordinator leads. Servers keep serving, and rolls wait.
