@@ -98,6 +98,15 @@ spec:
                       minimum: 0
                       maximum: 100
                       default: 1
+                access:
+                  description: How clients outside Kubernetes reach the cluster.
+                  type: object
+                  properties:
+                    nodePorts:
+                      description: At least one for each node, which gets a Service and announces it.
+                      type: array
+                      maxItems: 2000
+                      items: {type: integer}
             status:
               type: object
               properties:
@@ -122,6 +131,10 @@ spec:
                       message: {type: string}
                       observedGeneration: {type: integer, format: int64}
                       lastTransitionTime: {type: string, format: date-time}
+                details:
+                  description: What kubectl baton shows.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 ledgerFormat: {type: integer}
                 ledger:
                   description: The coordinator's own record. Do not edit it.
@@ -136,8 +149,12 @@ metadata:
   labels:
     app.kubernetes.io/name: valkey-baton
 rules:
-  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
-  # Patching is for the annotation that tells an agent which authority to trust.
+  - {apiGroups: [""], resources: [namespaces, nodes], verbs: [list, watch]}
+  # It asks only for their metadata, to see when one has changed.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch, create, patch, delete]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, delete]}
+  # Patching is for Baton's own annotations, and for the label that a node's Service selects.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, delete, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [apps], resources: [statefulsets, replicasets, deployments], verbs: [list, watch]}
@@ -145,9 +162,33 @@ rules:
   - {apiGroups: [valkey-baton.io], resources: [batons/status], verbs: [update]}
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingwebhookconfigurations]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [valkey-baton]
     verbs: [get, patch]
+---
+# Source: valkey-baton/templates/rbac.yaml
+# Whoever may edit a namespace may do so with its Batons, which is what `kubectl baton` needs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: valkey-baton-edit
+  labels:
+    app.kubernetes.io/name: valkey-baton
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - {apiGroups: [valkey-baton.io], resources: [batons], verbs: [get, list, watch, create, update, patch, delete]}
+---
+# Source: valkey-baton/templates/rbac.yaml
+# Whoever may view a namespace may do so with its Batons, which is what `kubectl baton` needs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: valkey-baton-view
+  labels:
+    app.kubernetes.io/name: valkey-baton
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - {apiGroups: [valkey-baton.io], resources: [batons], verbs: [get, list, watch]}
 ---
 # Source: valkey-baton/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -237,9 +278,14 @@ spec:
             - "--agent-image=valkey-baton:dev"
             - --agent-pull-policy=IfNotPresent
             - "--agent-resources={\"requests\":{\"cpu\":\"10m\",\"memory\":\"32Mi\"}}"
+            - --log-format=text
+            - --agent-log-format=text
+            - --node-port-range=30000-32767
           env:
             - name: BATON_POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: BATON_POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
           ports:
             - {name: https, containerPort: 7380}
           readinessProbe:
@@ -287,6 +333,42 @@ webhooks:
         expression: >-
           has(object.metadata.labels) && ('valkey-baton.io/cluster' in object.metadata.labels ||
           object.metadata.labels[?'app.kubernetes.io/component'].orValue('') == 'valkey-node')
+---
+# Source: valkey-baton/templates/admission.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: valkey-baton
+  labels:
+    app.kubernetes.io/name: valkey-baton
+webhooks:
+  - name: evict.valkey-baton.io
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    # With no coordinator, the shards' disruption budgets decide.
+    failurePolicy: Ignore
+    timeoutSeconds: 8
+    clientConfig:
+      service: {name: valkey-baton, namespace: "valkey-baton", port: 7380, path: /v1/evict}
+    rules:
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods/eviction]}
+    namespaceSelector:
+      matchLabels: {valkey-baton.io/inject: enabled}
+  - name: ports.valkey-baton.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 15
+    clientConfig:
+      service: {name: valkey-baton, namespace: "valkey-baton", port: 7380, path: /v1/validate}
+    rules:
+      - {operations: [CREATE, UPDATE], apiGroups: [valkey-baton.io], apiVersions: ["*"], resources: [batons]}
+    matchConditions:
+      # So that a pause needs no coordinator, and works whatever has become of the ports.
+      - name: new-ports
+        expression: >-
+          size(object.?spec.?access.?nodePorts.orValue([])) > 0 && (oldObject == null ||
+          object.spec.access.nodePorts != oldObject.?spec.?access.?nodePorts.orValue([]))
 ---
 # Source: valkey-baton/templates/admission.yaml
 # This runs inside the API server, so rolls stay held while the coordinator is down.

@@ -78,7 +78,7 @@ std::optional<Cause> lockout(const std::optional<AclRules>& rules, const Access&
   if (!admits(*rules, login.password))
     return because("be off, or lack the password that the agent has");
   for (const std::string_view command : {std::string_view("info"), remedy}) {
-    if (!allows(*rules, command)) return because(sprint("lose +{}", command));
+    if (!allows(*rules, command)) return because(sprint("lack +{}", command));
   }
   return std::nullopt;
 }

@@ -90,7 +90,9 @@ void reviewExcuse(const Node& node, const Census& census, Plan& plan) {
   if (member == plan.ledger.members.end() || !member->second.excusedFrom) return;
   const auto demand = demandOf(node, member->second);
   const bool well = census.serving(node.name) != nullptr && !node.state.trouble;
-  if (demand ? demand->revision != member->second.excusedFrom : well)
+  // A replica that is well has nothing to get stuck on, and has to go before its primary.
+  const bool able = well && node.facts().role == Role::Replica && !node.state.workload.blocker;
+  if (demand ? able || demand->revision != member->second.excusedFrom : well)
     member->second.excusedFrom.reset();
 }
 

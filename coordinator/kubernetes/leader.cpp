@@ -84,7 +84,7 @@ bool Leader::followObject(const std::string& cluster, Tracked& tracked) {
   // A new leader would refuse it for want of reports.
   if (object.request && monotonicNow() - tracked.since > timing_.staleAfter) {
     (void)coordinator_.apply(cluster,
-                             [&](Cluster& each) { return each.intervene(*object.request); });
+                             [&](Cluster& each) { return each.intervene(*object.request, true); });
   }
   if (object.generation <= tracked.generation || !object.settings) return true;
   const std::int64_t before = std::exchange(tracked.generation, object.generation);

@@ -249,10 +249,11 @@ Status Cluster::configure(const Settings& settings) {
   return commit(settings, situation_.ledger);
 }
 
-Status Cluster::intervene(const Intervention& wish) {
+Status Cluster::intervene(const Intervention& wish, bool storeRefusal) {
   Ledger ledger = situation_.ledger;
   if (ledger.lastAnswer && ledger.lastAnswer->id == wish.id) return {};
   const auto done = baton::intervene(wish, situation_, plan_, ledger);
+  if (!done && !storeRefusal) return done.error();
   ledger.lastAnswer = {done ? done->what : done.error(), wish.id, static_cast<bool>(done)};
   if (auto stored = commit(situation_.settings, ledger); !stored) return stored;
   if (!done) return done.error();

@@ -42,8 +42,9 @@ class Cluster {
 
   Status configure(const Settings& settings);
 
-  // Stores the answer, also if it is a refusal. It does nothing for the same id again.
-  Status intervene(const Intervention& wish);
+  // It does nothing for the same id again. A caller that cannot be answered directly has a refusal
+  // stored too.
+  Status intervene(const Intervention& wish, bool storeRefusal = false);
 
   // A request stands until its verdict is taken. `giveUp` takes a refusal if there is none yet.
   void ask(EvictionRequest request);

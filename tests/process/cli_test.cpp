@@ -144,12 +144,13 @@ TEST_CASE("an override of a lost quorum promotes the replicas, once", "[cli]") {
 
 TEST_CASE("doctor names what will hurt, each with its fix", "[cli]") {
   Sandbox sandbox;
-  Cluster cluster(
-      sandbox,
-      {.shards = 1,
-       .replicas = 0,
-       .config = sprint("hash-seed x\nuser baton on nopass {} -cluster|forget", kOperatorRules),
-       .customise = [](Node& node) { node.agentEnvironment = {"VALKEY_USER=baton"}; }});
+  const std::string users =
+      sandbox.write("users.acl", sprint("user baton on nopass {} -cluster|forget", kOperatorRules));
+  Cluster cluster(sandbox,
+                  {.shards = 1,
+                   .replicas = 0,
+                   .config = "hash-seed x\naclfile " + users,
+                   .customise = [](Node& node) { node.agentEnvironment = {"VALKEY_USER=baton"}; }});
   const auto reasons = [&] {
     return column(cluster.baton({"doctor", "-o", "json"}), "findings", "reason");
   };
@@ -163,10 +164,11 @@ TEST_CASE("doctor names what will hurt, each with its fix", "[cli]") {
                    "the agent's user lacks +cluster|forget\n  on:  every node\n  fix: ");
   REQUIRE_FALSE(isAmong("", column(cluster.baton({"doctor", "-o", "json"}), "findings", "fix")));
 
+  sandbox.write("users.acl", sprint("user baton on nopass {}", kOperatorRules));
   sandbox.write("valkey.conf",
-                sprint("bind 127.0.0.1\ncluster-enabled yes\ncluster-require-full-coverage no\n"
-                       "cluster-allow-replica-migration no\nuser baton on nopass {}",
-                       kOperatorRules));
+                "bind 127.0.0.1\ncluster-enabled yes\ncluster-require-full-coverage "
+                "no\ncluster-allow-replica-migration no\naclfile " +
+                    users);
   eventually("the fixes work", [&] { return reasons() == Words{"NoReplica"}; });
 }
 

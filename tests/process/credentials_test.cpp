@@ -47,7 +47,7 @@ TEST_CASE("an ACL file is loaded live, unless it is broken or locks the agent ou
   for (const auto& [line, loss] :
        {std::pair("user app on >s3cret\n", "be gone"),
         std::pair("user baton on >s3cret-other +@all\n", "lack the password"),
-        std::pair("user baton on >s3cret-agent +@all -acl\n", "lose +acl|load")}) {
+        std::pair("user baton on >s3cret-agent +@all -acl\n", "lack +acl|load")}) {
     sandbox.write("users.acl", line);
     eventually("the lockout is named", [&, part = loss] {
       return contains(awaitAclCause(node, Reason::AgentLockout).message, part);
