@@ -56,6 +56,8 @@ bool hasPlace(const Node& node, const Census& census) {
   const Member& member = census.member(node.name);
   if (member.joined) return node.facts().inCluster();
   if (member.founder) return node.facts().slots.overlaps(member.slots);
+  // It may have been handed its shard before every other node had come to know it.
+  if (node.facts().slots.overlaps(member.slots)) return census.isKnown(node.facts().id);
   const Node* primary = census.serving(node.facts().primaryId);
   return primary != nullptr && primary->facts().slots.overlaps(member.slots);
 }

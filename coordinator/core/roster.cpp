@@ -42,9 +42,10 @@ bool hasTakenItsPlace(const Node& node, const Census& census) {
                        const auto& [name, member] = entry;
                        if ((!member.joined && member.slots.empty()) || !census.belongs(name))
                          return true;
-                       if (member.excusedFrom && census.serving(name) == nullptr) return true;
+                       // One that is away hears of it by gossip, or is introduced, when it is back.
                        const Node* other = census.serving(name);
-                       return other != nullptr && other->view->find(node.facts().id) != nullptr &&
+                       if (other == nullptr) return member.joined;
+                       return other->view->find(node.facts().id) != nullptr &&
                               node.view->find(member.id) != nullptr;
                      });
 }

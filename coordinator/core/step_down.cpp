@@ -11,12 +11,15 @@ constexpr Duration kPatience = 20s;
 // An election that fails pauses the shard's writes.
 constexpr Duration kBackoff = 1min;
 
-bool failedLately(const std::string& name, const Census& census) {
+// After one that went well, the node's report may still be from before it.
+constexpr Duration kSettling = 2s;
+
+bool triedLately(const std::string& name, const Census& census) {
   const auto& history = census.ledger().history;
   return std::any_of(history.begin(), history.end(), [&](const Episode& episode) {
     return episode.kind == Episode::Kind::Handoff && episode.node == name &&
-           episode.outcome.reason != Reason::HandedOff &&
-           census.situation().wallNow - episode.endedAt < kBackoff;
+           census.situation().wallNow - episode.endedAt <
+               (episode.outcome.reason == Reason::HandedOff ? kSettling : kBackoff);
   });
 }
 
@@ -65,7 +68,7 @@ void planStepDown(const Census& census, Plan& plan) {
   const Situation& situation = census.situation();
   for (const Node* node : census.serving()) {
     if (!node->pod || !node->pod->hostLeaving || whyNoStepDown(node->name, census) ||
-        failedLately(node->name, census))
+        triedLately(node->name, census))
       continue;
     const std::string id =
         sprint("{}-{}", node->state.incarnation, situation.now.time_since_epoch().count());

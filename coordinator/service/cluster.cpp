@@ -208,7 +208,8 @@ void Cluster::adopt(Plan plan) {
     node.heldSince = held ? std::optional(node.heldSince.value_or(situation_.now)) : std::nullopt;
   }
 
-  const bool active = !plan_.holds.empty() || !plan_.orders.empty() || plan_.divergence;
+  const bool active = !plan_.holds.empty() || !plan_.orders.empty() || plan_.divergence ||
+                      plan_.ledger.stepDown || !plan_.ledger.evictions.empty();
   busySince_ = active ? std::optional(busySince_.value_or(situation_.now)) : std::nullopt;
   platform_.publish(name_, [this] { return status(); }, plan_.decisions);
   for (const auto& node : plan_.replacements) platform_.replace(name_, node);

@@ -35,10 +35,11 @@ TEST_CASE("kubectl baton steers a cluster, with the user's own rights", "[shared
   const std::string config =
       sandbox.write("kubeconfig", cluster.kubectl({"config", "view", "--raw"}));
   const std::string token(trim(cluster.kubectl({"create", "token", "default"})));
-  cluster.kubectl(
-      {"--kubeconfig", config, "config", "set-credentials", "viewer", "--token", token});
-  cluster.kubectl({"--kubeconfig", config, "config", "set-context", "viewer", "--cluster", "local",
-                   "--user", "viewer"});
+  const Words edit{"kubectl", "--kubeconfig", config, "config"};
+  REQUIRE(run(sandbox, edit + Words{"set-credentials", "viewer", "--token", token}).status == 0);
+  REQUIRE(
+      run(sandbox, edit + Words{"set-context", "viewer", "--cluster", "local", "--user", "viewer"})
+          .status == 0);
   const Words asViewer{"--kubeconfig", config, "--context", "viewer"};
   REQUIRE(baton(Words{"plan"} + asViewer).status == 0);
   REQUIRE_MENTIONS(baton(Words{"restart"} + asViewer).err, "Unauthorized");
