@@ -3,6 +3,7 @@ launcher_core = declare_dependency(
   link_with: static_library(
     'launcher',
     'launcher/agent_port.cpp',
+    'launcher/config/access_guard.cpp',
     'launcher/config/catalogue.cpp',
     'launcher/config/directive.cpp',
     'launcher/config/encoding.cpp',

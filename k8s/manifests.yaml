@@ -347,7 +347,7 @@ webhooks:
     sideEffects: NoneOnDryRun
     # With no coordinator, the shards' disruption budgets decide.
     failurePolicy: Ignore
-    timeoutSeconds: 8
+    timeoutSeconds: 15
     clientConfig:
       service: {name: valkey-baton, namespace: "valkey-baton", port: 7380, path: /v1/evict}
     rules:

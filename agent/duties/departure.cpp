@@ -60,7 +60,8 @@ void Departure::update(const Instructions& instructions, bool terminating) {
   if (asked && !leaving() && launcher_.isIn(Phase::Running)) {
     stepDown_ = instructions.stepDown;
     steppingDown_ = true;
-    begin(Handoff::Purpose::StepDown, kRollPatience);
+    begin(instructions.anySuccessor ? Handoff::Purpose::Roll : Handoff::Purpose::StepDown,
+          kRollPatience);
   }
   if (clearance_ && !running() && !released_ && !terminating_ && monotonicNow() >= retryAt_) {
     begin(Handoff::Purpose::Roll, kRollPatience);

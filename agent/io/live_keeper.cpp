@@ -20,6 +20,16 @@ std::string markOf(const std::string& value) {
   return Fingerprint().add(value).hex();
 }
 
+// The launcher will offer the file again once it is whole.
+LiveWork withoutChangedFiles(LiveWork work) {
+  std::erase_if(work.changes, [](const LiveChange& change) {
+    if (change.kind != LiveChange::Kind::AclFile || change.words.size() != 2) return false;
+    const auto now = readFile(change.words[0].bytes, kMaxLinkMessageBytes);
+    return now && *now != change.words[1].bytes;
+  });
+  return work;
+}
+
 // The server changes these itself, at a failover.
 bool followsRole(const std::string& name) {
   return name == "replicaof" || name == "slaveof";
@@ -41,7 +51,8 @@ void LiveKeeper::tend(Prober& server, const Task& done) {
     triedWork_ = state->live->id;
     retryAt_ = now + kRetryInterval;
     // The work must know what was changed by hand a moment ago.
-    return readValues(server, [=, this, &server] { apply(server, *state->live, done); });
+    return readValues(
+        server, [=, this, &server] { apply(server, withoutChangedFiles(*state->live), done); });
   }
   if (now >= readAt_) return readValues(server, done);
   done();

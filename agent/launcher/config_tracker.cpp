@@ -45,6 +45,7 @@ void ConfigTracker::begin() {
 
 void ConfigTracker::accept() {
   accepted_ = true;
+  noteAofState(running_.actualSettings());
   if (!running_.target().standsInFor) runDir_.accept(running_.inForce());
 }
 
@@ -57,6 +58,14 @@ bool ConfigTracker::retreat() {
 void ConfigTracker::settle(const LiveResult& result) {
   const auto before = running_.delays();
   const auto refusals = running_.settle(result);
+  const bool loadedAcl = result.outcomes.contains(RunningConfig::kAclSubject) &&
+                         running_.inForce().files.contains("aclfile");
+  if (loadedAcl && !running_.delays().contains(RunningConfig::kAclSubject)) {
+    const Launch::File& file = running_.inForce().files.at("aclfile");
+    // It has been written to since it was read, perhaps during the load.
+    if (inspectFile(file.path).value_or(FileInfo()).stamp != file.stamp)
+      running_.distrust("aclfile");
+  }
   for (const auto& [subject, cause] : before) {
     const auto now = running_.delays().find(subject);
     if (now == running_.delays().end()) {
@@ -76,9 +85,7 @@ void ConfigTracker::setDrift(const Drift& drift) {
   for (const auto& [name, value] : running_.drift()) {
     if (!before.contains(name)) log::info("{} was changed by hand, and is left so", name);
   }
-  if (running_.drift().contains("appendonly") && !running_.actualSettings().enabled("appendonly")) {
-    runDir_.noteAofOff();
-  }
+  if (running_.drift().contains("appendonly")) noteAofState(running_.actualSettings());
 }
 
 std::optional<Cause> ConfigTracker::obstacle(bool serverRuns) const {

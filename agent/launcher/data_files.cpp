@@ -17,6 +17,10 @@ std::string keptName(const std::string& path, WallTime now) {
   return sprint("{}.kept-{}", path, now.time_since_epoch() / 1s);
 }
 
+std::string staleMarkPath(const config::Settings& settings) {
+  return resolvePath(settings.aofFolder(), "baton-out-of-date");
+}
+
 // By hard links where the file system has them.
 Status duplicate(const std::string& from, const std::string& to) {
   std::error_code error;
@@ -101,6 +105,17 @@ Result<std::string> keepCopyOfData(const config::Settings& settings, WallTime no
   return copy;
 }
 
+void noteAofState(const config::Settings& settings) {
+  const std::string mark = staleMarkPath(settings);
+  std::error_code ignored;
+  if (settings.enabled("appendonly")) {
+    fs::remove(mark, ignored);
+  } else if (inspectFile(settings.aofFolder()) && !inspectFile(mark)) {
+    if (const auto put = writeFileAtomically(mark, ""); !put)
+      log::warning("{}", put.error().text());
+  }
+}
+
 Status seedAppendOnlyFile(const config::Settings& settings, bool aofWasOff, WallTime now) {
   const auto rdb = inspectFile(settings.rdbPath());
   const std::string name = settings.value("appendfilename", "appendonly.aof");
@@ -109,7 +124,8 @@ Status seedAppendOnlyFile(const config::Settings& settings, bool aofWasOff, Wall
   if (!settings.enabled("appendonly") || !rdb || rdb->size == 0 || legacy) return {};
   const auto files = DataFiles::inspect(settings);
   const bool hasAof = files.kind == DataOnDisk::Kind::Aof;
-  if (hasAof && (!aofWasOff || files.modified >= rdb->modified)) return {};
+  const bool suspect = aofWasOff || inspectFile(staleMarkPath(settings));
+  if (hasAof && (!suspect || files.modified >= rdb->modified)) return {};
 
   // The folder appears whole or not at all.
   const std::string folder = settings.aofFolder();

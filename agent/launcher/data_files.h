@@ -28,8 +28,12 @@ std::optional<Cause> formatConflict(const Launch& next, const Launch* running = 
 // Gives the data files second names, which the server never replaces. Returns the new path.
 Result<std::string> keepCopyOfData(const config::Settings& settings, WallTime now);
 
+// Leaves a mark in an AOF that a server on these settings lets go out of date, or takes it away. It
+// is beside the data, because that may outlive the run folder.
+void noteAofState(const config::Settings& settings);
+
 // A server with appendonly on reads nothing but its AOF. If there is none, or only one from before
-// `aofWasOff`, this makes the RDB file the base of a new one.
+// `aofWasOff` or that mark, this makes the RDB file the base of a new one.
 Status seedAppendOnlyFile(const config::Settings& settings, bool aofWasOff, WallTime now);
 
 }  // namespace baton

@@ -28,6 +28,7 @@ struct Launch {
     std::string path;
     std::optional<Secret> content;  // None if it cannot be read.
     WallTime modified;
+    std::string stamp;  // From before it was read.
   };
 
   ServerBinary binary;

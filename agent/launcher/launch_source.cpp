@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "agent/launcher/config/catalogue.h"
 #include "agent/launcher/config/redaction.h"
 #include "agent/launcher/survey.h"
 #include "common/base/fingerprint.h"
@@ -47,10 +48,10 @@ std::map<std::string, Launch::File> readFiles(const config::Settings& settings,
   std::map<std::string, Launch::File> files;
   for (const auto& [name, path] : settings.credentialFiles()) {
     inputs.add(path);
-    const auto info = inspectFile(path);
+    const auto info = inspectFile(path).value_or(FileInfo());
     const auto content = readFile(path, config::kMaxConfigBytes);
-    files[name] = {path, content ? std::optional(Secret{*content}) : std::nullopt,
-                   info ? info->modified : WallTime()};
+    files[name] = {path, content ? std::optional(Secret{*content}) : std::nullopt, info.modified,
+                   info.stamp};
   }
   return files;
 }
@@ -63,7 +64,7 @@ LaunchSource::LaunchSource(ServerCommand command, RunDir* runDir, std::string su
 }
 
 Result<ServerBinary> LaunchSource::identifyBinary() {
-  auto binary = ServerBinary::identify(command_.server, binary_);
+  auto binary = ServerBinary::identify(command_.server, binary_, !surveyFolder_.empty());
   if (!binary) return binary;
   if (!surveyFolder_.empty() && (!binary_ || binary_->identity != binary->identity)) {
     const auto abilities = survey(*binary, surveyFolder_);
@@ -84,6 +85,10 @@ Result<Directives> LaunchSource::readWanted() {
   prepared_ = {};
   prepared_.add(command_.server);
   auto wanted = readSources(command_.file, command_.arguments, prepared_);
+  if (wanted && fileHasLostAll()) {
+    wanted = because(Reason::FileUnreadable, "{} is empty; if that is meant, put a comment in it",
+                     command_.file);
+  }
   if (wanted) {
     // Also of lines that end up rejected, because the file that they lack may yet arrive.
     const config::Settings settings(*wanted);
@@ -102,14 +107,31 @@ Result<Directives> LaunchSource::readWanted() {
   return wanted;
 }
 
+// As it is for a moment while someone writes it anew.
+bool LaunchSource::fileHasLostAll() const {
+  const auto info = inspectFile(command_.file);
+  if (!accepted_ || !info || info->size != 0) return false;
+  return std::any_of(accepted_->begin(), accepted_->end(), [&](const Directive& old) {
+    const auto sets = [&](const Directive& argument) {
+      return argument.name == old.name || argument.name == "include";
+    };
+    return std::none_of(command_.arguments.begin(), command_.arguments.end(), sets) &&
+           !old.name.starts_with("cluster-announce-client-");
+  });
+}
+
 // The last accepted config holds the arguments of its day; today's come after it, and win.
 Directives LaunchSource::standIn() const {
   Directives lines = *accepted_;
   for (const auto& argument : command_.arguments) {
+    // What is announced follows the pod's address, and what is protected may not be done without.
+    const bool dispensable =
+        !config::isProtected(argument.name) && !contains(argument.name, "announce");
+    if (retreat_ == Retreat::AcceptedArguments && dispensable) continue;
     std::erase_if(lines, [&](const Directive& old) { return old.sameAs(argument); });
     if (argument.name != "include") lines.push_back(argument);
   }
-  if (retreat_ != Retreat::AcceptedFiles) return lines;
+  if (retreat_ < Retreat::AcceptedFiles) return lines;
   for (const auto& [name, path] : config::Settings(lines).credentialFiles()) {
     if (const auto copy = runDir_->copyThatDiffers(name, path)) {
       lines.push_back(Directive::fromWords({name, *copy}, *copy));
@@ -202,7 +224,8 @@ bool LaunchSource::retreatFrom(const Launch& failed) {
     std::erase_if(tried, [](const auto& line) {
       return line.name != "logfile" && line.name != "locale-collate";
     });
-    if (!tried.empty()) veto(tried, "the server exited at its start with this line");
+    if (tried.empty()) vetoes_.lines.clear();  // It has failed without them too.
+    veto(tried, "the server exited at its start with this line");
     return !tried.empty();
   }
   if (retreat_ == Retreat::None) {
@@ -210,8 +233,8 @@ bool LaunchSource::retreatFrom(const Launch& failed) {
         sprint("the server exited at its start with {}, and its log says why", noveltiesIn(failed));
   }
   const Retreat before = retreat_;
-  while (retreat_ != Retreat::AcceptedFiles) {
-    retreat_ = retreat_ == Retreat::None ? Retreat::AcceptedLines : Retreat::AcceptedFiles;
+  while (retreat_ != Retreat::AcceptedArguments) {
+    retreat_ = static_cast<Retreat>(static_cast<int>(retreat_) + 1);
     const auto next = prepare();
     if (retreat_ == Retreat::None) return true;  // An input has changed meanwhile.
     if (next && !next->settings.sameAs(failed.settings)) return true;

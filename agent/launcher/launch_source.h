@@ -36,10 +36,11 @@ class LaunchSource {
   bool retreatFrom(const Launch& failed);
 
  private:
-  enum class Retreat : std::uint8_t { None, AcceptedLines, AcceptedFiles };
+  enum class Retreat : std::uint8_t { None, AcceptedLines, AcceptedFiles, AcceptedArguments };
 
   Result<ServerBinary> identifyBinary();
   Result<config::Directives> readWanted();
+  [[nodiscard]] bool fileHasLostAll() const;
   [[nodiscard]] config::Directives standIn() const;
   [[nodiscard]] std::optional<config::Objection> vetoIn(const config::Directives& lines) const;
   [[nodiscard]] std::string noveltiesIn(const Launch& launch) const;

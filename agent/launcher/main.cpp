@@ -34,7 +34,9 @@ int renderOnce(ServerCommand command, bool asJson) {
     if (asJson) print(json::encode(launch.error()) + '\n');
     return failure(launch.error());
   }
-  for (const auto& finding : launch->findings()) std::cerr << printable(finding) << '\n';
+  std::string findings;
+  for (const auto& finding : launch->findings()) findings += printable(finding) + '\n';
+  std::cerr << findings;
   const auto refusal = launch->rendering.refusal();
   if (asJson) {
     ConfigReport report = reportOn(*launch);

@@ -89,20 +89,11 @@ void RunDir::store(const Vetoes& vetoes) const {
   warnOnFailure(writeFileAtomically(file("rejected.json"), json::encode(vetoes)));
 }
 
-bool RunDir::aofWasOff() const {
-  return inspectFile(file("aof-off")) ||
-         (accepted_ && !config::Settings(*accepted_).enabled("appendonly"));
-}
-
-void RunDir::noteAofOff() const {
-  warnOnFailure(writeIfDifferent(file("aof-off"), ""));
-}
-
 Result<std::string> RunDir::install(const Launch& launch) const {
   const std::string rendered = sprint("{}{}", kRenderedHeader, fileText(launch.rendering.kept()));
   if (const auto put = writeIfDifferent(file("valkey.conf"), rendered); !put) return put.error();
   unlink(file("clean-stop.json").c_str());
-  unlink(file("aof-off").c_str());
+
   return file("valkey.conf");
 }
 

@@ -42,9 +42,9 @@ class RunDir {
   [[nodiscard]] Vetoes vetoes() const;
   void store(const Vetoes& vetoes) const;
 
-  // Whether the last server ran without its AOF, by its config or by someone's hand.
-  [[nodiscard]] bool aofWasOff() const;
-  void noteAofOff() const;
+  [[nodiscard]] bool aofWasOff() const {
+    return accepted_ && !config::Settings(*accepted_).enabled("appendonly");
+  }
 
   // Writes the file for the server to start on, and returns its path.
   [[nodiscard]] Result<std::string> install(const Launch& launch) const;

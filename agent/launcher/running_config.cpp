@@ -21,6 +21,10 @@ Cause awaitsRestart() {
   return {Reason::NeedsRestart, "takes effect at the next restart"};
 }
 
+bool shapesListening(std::string_view name) {
+  return isTls(name) || name == "port" || name == "bind" || name == "protected-mode";
+}
+
 // The first line that was meant to guard access or data, and is not there to do it.
 const config::Entry* brokenGuard(const Launch& launch) {
   for (const auto& entry : launch.rendering.entries) {
@@ -74,13 +78,43 @@ std::optional<Cause> RunningConfig::reasonToWait(const std::string& subject, con
   if (const auto found = refused_.find(subject); found != refused_.end()) return found->second;
 
   // Half of a change, such as "port 0" without its "tls-port", could open the server or cut it off.
-  const bool listens = isTls(name) || name == "port" || name == "bind" || name == "protected-mode";
+  const bool listens = shapesListening(name);
   if (const auto* broken =
           listens || (removed && config::isProtected(name)) ? brokenGuard(target_) : nullptr) {
     return because(Reason::ConfigRejected, "waits until {} at {} is put right",
                    shownName(broken->directive), broken->directive.source);
   }
+  return reasonToAwaitLogin(about);
+}
+
+// A new login comes first, so that the server is never open in between, or if the login is refused.
+std::optional<Cause> RunningConfig::reasonToAwaitLogin(const Directive& about) const {
+  const bool yieldsToUser = about.name == "requirepass" && target_.settings.ignoresRequirepass() &&
+                            !inForce_.settings.ignoresRequirepass();
+  if (!shapesListening(about.name) && !yieldsToUser) return std::nullopt;
+  for (const auto* login : {"aclfile", "user default", "requirepass"}) {
+    const auto wanted = target_.settings.effective().find(login);
+    const auto current = inForce_.settings.effective().find(login);
+    if (wanted == target_.settings.effective().end()) continue;
+    if (current != inForce_.settings.effective().end() && current->second.sameAs(wanted->second))
+      break;
+    return wanted->first == "aclfile"
+               ? awaitsRestart()
+               : because(Reason::Applying, "waits until {} is applied", login);
+  }
   return std::nullopt;
+}
+
+// Whether the server is as good as running with the change already.
+bool RunningConfig::isMoot(const Directive& about, const std::optional<Cause>& wait) const {
+  if (!wait) return about.name == "requirepass" && target_.settings.ignoresRequirepass();
+  return wait->reason == Reason::NeedsRestart && !refused_.contains(config::liveSubject(about)) &&
+         revisionOf(inForce_) == revisionOf(target_);
+}
+
+void RunningConfig::distrust(const std::string& name) {
+  inForce_.files.at(name).content.reset();
+  plan();
 }
 
 void RunningConfig::plan() {
@@ -110,13 +144,11 @@ void RunningConfig::plan() {
             ? config::sameLines(have[subject], want[subject])
             : change == changeTo(have[subject]) && have[subject].empty() <= want[subject].empty();
     if (same && !uncertain_.contains(subject)) continue;
-    if (!change) learnt_.insert(about.name);
+    const bool ignored = inForce_.binary.abilities.absent.contains(about.name) &&
+                         target_.binary.abilities.absent.contains(about.name);
+    if (!change && !ignored) learnt_.insert(about.name);
     const auto cause = reasonToWait(subject, about, want[subject].empty());
-    const bool moot = cause
-                          ? cause->reason == Reason::NeedsRestart && !refused_.contains(subject) &&
-                                revisionOf(inForce_) == revisionOf(target_)
-                          : about.name == "requirepass" && target_.settings.ignoresRequirepass();
-    if (moot) {
+    if (ignored || isMoot(about, cause)) {
       adopt(subject);
     } else if (cause) {
       delays_[subject] = *cause;

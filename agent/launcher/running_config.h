@@ -31,6 +31,9 @@ class RunningConfig {
   std::vector<Refusal> settle(const LiveResult& result);
   void setDrift(const Drift& drift);
 
+  // The server may have read something other than what this credential file was known to hold.
+  void distrust(const std::string& name);
+
   [[nodiscard]] const std::optional<LiveWork>& work() const { return work_; }
   [[nodiscard]] const Launch& inForce() const { return inForce_; }
   [[nodiscard]] const Launch& target() const { return target_; }
@@ -56,6 +59,8 @@ class RunningConfig {
   [[nodiscard]] std::optional<Cause> reasonToWait(const std::string& subject,
                                                   const config::Directive& about,
                                                   bool removed) const;
+  [[nodiscard]] std::optional<Cause> reasonToAwaitLogin(const config::Directive& about) const;
+  [[nodiscard]] bool isMoot(const config::Directive& about, const std::optional<Cause>& wait) const;
   void planFiles(std::vector<LiveChange>& changes);
   void offer(std::vector<LiveChange> changes);
   void adopt(const std::string& subject);

@@ -36,7 +36,8 @@ std::string identityOf(const std::string& path, std::string_view banner) {
 }  // namespace
 
 Result<ServerBinary> ServerBinary::identify(const std::string& server,
-                                            const std::optional<ServerBinary>& known) {
+                                            const std::optional<ServerBinary>& known,
+                                            bool readContent) {
   std::error_code error;
   ServerBinary binary{.name = server, .path = std::filesystem::canonical(server, error)};
   if (error) return because(Reason::NotValkey, "cannot run {}: {}", server, error.message());
@@ -54,7 +55,7 @@ Result<ServerBinary> ServerBinary::identify(const std::string& server,
                    cut(trim(said), '\n').first.substr(0, 120));
   }
   binary.version = *version;
-  binary.identity = identityOf(binary.path, banner);
+  if (readContent) binary.identity = identityOf(binary.path, banner);
   return binary;
 }
 

@@ -20,9 +20,10 @@ struct ServerBinary {
   std::string identity;         // Of its content and of what it says it is.
   config::Abilities abilities;  // Empty until it has been surveyed.
 
-  // Returns `known` if SERVER still resolves to that file, unchanged.
+  // Returns `known` if SERVER still resolves to that file, unchanged. An identity needs the
+  // content.
   static Result<ServerBinary> identify(const std::string& server,
-                                       const std::optional<ServerBinary>& known);
+                                       const std::optional<ServerBinary>& known, bool readContent);
 
   // Has the binary read the directives and then one that is sure to fail. It exits before it
   // binds, loads or writes anything.

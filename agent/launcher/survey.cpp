@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "agent/launcher/config/directive_names.h"
 #include "agent/launcher/server_process.h"
 #include "common/base/text.h"
 #include "common/loop/loop.h"
@@ -54,7 +55,15 @@ Result<std::vector<Reply>> converse(ServerProcess& server, const Address& socket
 }
 
 Result<config::Abilities> interview(ServerProcess& server, const Address& socket) {
-  const auto all = converse(server, socket, {{"CONFIG", "GET", "*"}});
+  // A hidden setting shows only when it is asked for by name.
+  Command query{"CONFIG",
+                "GET",
+                "*",
+                "list-max-ziplist-entries",
+                "list-max-ziplist-value",
+                "lua-replicate-commands"};
+  for (const auto name : split(config::kDirectiveNames, ' ')) query.emplace_back(name);
+  const auto all = converse(server, socket, {query});
   if (!all) return all.error();
   const auto& pairs = all->front().elements;
   if (pairs.empty()) return refusalOf("CONFIG GET", all->front());
@@ -65,6 +74,11 @@ Result<config::Abilities> interview(ServerProcess& server, const Address& socket
   for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
     abilities.defaults[pairs[i].text] = pairs[i + 1].text;
     trials.push_back({"CONFIG", "SET", pairs[i].text, "", pairs[i].text, ""});
+  }
+  for (auto name = query.begin() + 3; name != query.end(); ++name) {
+    const bool noSetting =
+        isAmong(*name, std::array{"include", "loadmodule", "rename-command", "user"});
+    if (!noSetting && !abilities.defaults.contains(*name)) abilities.absent.insert(*name);
   }
   const auto verdicts = converse(server, socket, trials);
   if (!verdicts) return verdicts.error();

@@ -103,6 +103,7 @@ struct Instructions {
   std::vector<Order> orders;
   std::optional<Lineage> lineage;   // For a node that its start guard holds.
   std::string stepDown;             // Names a handoff to make, once, with no restart.
+  bool anySuccessor = false;        // For that: even one whose host is leaving.
   bool hostLeaving = false;         // So the node is a poor successor.
   std::optional<Address> announce;  // To clients. With no host, nothing; if absent, what it was.
 
@@ -116,6 +117,7 @@ struct Instructions {
     field("orders", self.orders);
     field("lineage", self.lineage);
     field("stepDown", self.stepDown);
+    field("anySuccessor", self.anySuccessor);
     field("hostLeaving", self.hostLeaving);
     field("announce", self.announce);
   }

@@ -82,8 +82,13 @@ class KubectlGateway final : public Gateway {
     const auto after = await(
         cluster, [&](const json::Value& baton) { return answerIn(baton)["id"].text() == wish.id; });
     // Left there, a request that nobody has answered would be carried out at some later time.
-    (void)annotate(cluster, json::Value());
-    if (!after) return after.error().about("the request is withdrawn");
+    const auto cleared = annotate(cluster, json::Value());
+    if (!after) {
+      return after.error().about(
+          cleared ? "the request is withdrawn; see in `baton history` whether it was carried out "
+                    "just before"
+                  : "the request could not be withdrawn, and may yet be carried out");
+    }
     const auto answer = json::decode<Answer>(answerIn(*after));
     if (answer && !answer->granted) return Cause(*answer);
     return statusIn(*after);
@@ -132,7 +137,7 @@ class KubectlGateway final : public Gateway {
                             const std::function<bool(const json::Value&)>& condition) const {
     for (const Instant deadline = monotonicNow() + kPatience; monotonicNow() < deadline;) {
       auto baton = kubectl({"get", kResource, cluster});
-      if (!baton || condition(*baton)) return baton;
+      if (baton && condition(*baton)) return baton;
       std::this_thread::sleep_for(200ms);
     }
     return because(Reason::Unresponsive, "no coordinator has answered in {}",

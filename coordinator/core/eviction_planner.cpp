@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "coordinator/core/broken_pods.h"
 #include "coordinator/core/convergence.h"
 #include "coordinator/core/standing.h"
+#include "coordinator/core/step_down.h"
 
 namespace baton {
 namespace {
-
-// A disruption budget or another webhook may yet refuse what Baton has allowed. kubectl drain asks
-// again every 5 s.
-constexpr Duration kLapse = 12s;
 
 class EvictionPlanner {
  public:
@@ -49,7 +47,7 @@ class EvictionPlanner {
       return because(Reason::Converged, "the node is back in sync");
     }
     const Duration waited = situation_.wallNow - std::max(eviction.allowedAt, eviction.renewedAt);
-    if (node->pod->terminating || waited <= kLapse) return std::nullopt;
+    if (node->pod->terminating || waited <= Eviction::kLapse) return std::nullopt;
     return because(Reason::Expired, "the pod never went");
   }
 
@@ -96,31 +94,18 @@ class EvictionPlanner {
                    "set allowDataLoss");
   }
 
-  // One that holds a permit goes only after a handoff, and so its vote stays.
-  [[nodiscard]] bool keepsItsVote(const Node& primary) const {
-    return !primary.state.trouble && ledger_.evictionOf(primary.name) == nullptr &&
-           !(ledger_.permitOf(primary.name) != nullptr && standing_.hasNoReplica(primary));
-  }
-
+  // A primary with a replica goes only after a handoff, and so its vote stays.
   [[nodiscard]] std::optional<Cause> whyVotesNeed(const Node& node) const {
-    const bool isPrimary = !node.facts().slots.empty();
-    const auto successors = standing_.fitReplicasOf(node);
-    int staying = 0;
-    for (const Node* other : census_.serving()) {
-      if (other == &node || other->facts().slots.empty()) continue;
-      staying += !isPrimary || keepsItsVote(*other) ? 1 : 0;
-      const auto known = [&](const Node* replica) {
-        const Peer* seen = other->view->find(replica->facts().id);
-        return seen != nullptr && seen->primaryId == node.facts().id;
-      };
-      if (other->state.trouble || successors.empty() ||
-          std::any_of(successors.begin(), successors.end(), known))
-        continue;
-      return because(Reason::NotConverged, "{} does not know this node's replica yet", other->name);
-    }
+    const bool takesItsVote = standing_.hasNoReplica(node);
+    const auto stays = [&](const Node* other) {
+      const bool excused = ledger_.evictionOf(other->name) != nullptr ||
+                           ledger_.permitOf(other->name) != nullptr || other == &node;
+      return !other->facts().slots.empty() && !(excused && standing_.hasNoReplica(*other));
+    };
+    const auto staying = std::count_if(census_.serving().begin(), census_.serving().end(), stays);
     // With one or two shards no primary can be spared, so there it is enough that no other goes.
     const auto primaries = std::ssize(node.view->voters());
-    if (staying >= node.view->quorum() || (isPrimary && staying == primaries - 1))
+    if (staying >= node.view->quorum() || (takesItsVote && staying == primaries - 1))
       return std::nullopt;
     return because(Reason::NoQuorum, "only {} of {} primaries would be sure to stay", staying,
                    primaries);
@@ -143,29 +128,75 @@ class EvictionPlanner {
     return node.pod->terminating || unseen || drained || standing_.isInNoCluster(node);
   }
 
+  // For a pod that is out of order, and whose shard has no primary that is not.
+  [[nodiscard]] std::optional<Cause> whyWreckStays(const Node& node, const Cause& unfit) const {
+    if (situation_.settings.allowDataLoss) return std::nullopt;
+    const bool abandoned =
+        !node.pod->ready && situation_.now - node.lastReady > situation_.timing.stallAfter;
+    if (!isBroken(node, situation_) && !abandoned)
+      return because(Reason::ShardNotWhole, "{}: {}", node.name, unfit.message);
+    const bool itsOwn =
+        isAmong(&node, census_.ownersOf(census_.member(node.name).slots)) && !keepsDataFolder(node);
+    if (!mayHoldOnlyData(node, census_) && !itsOwn) return std::nullopt;
+    return because(Reason::NodeHoldsData,
+                   "it is out of order, but may hold its shard's only data; put it right, or set "
+                   "allowDataLoss");
+  }
+
+  // Whatever is not refused here needs a roll call, and a healthy node an entry in the ledger.
+  [[nodiscard]] std::optional<Cause> whyStays(const Node& node) const {
+    if (isDeadWeight(node)) return std::nullopt;
+    if (const auto unfit = whyUnfit(node.name)) return whyWreckStays(node, *unfit);
+    if (auto needed = whyShardNeeds(node)) return needed;
+    return whyVotesNeed(node);
+  }
+
+  // The request waits for the handoff, after which it is one for a replica.
+  void handOffFirst(const EvictionRequest& request, const Node& node) {
+    const auto obstacle = whyNoStepDown(node.name, census_, true);
+    const auto recent = recentHandoff(node.name, census_);
+    if (obstacle && obstacle->reason != Reason::AwaitingTurn) {
+      plan_.verdicts[request.id] = obstacle->about("it cannot hand off");
+    } else if (recent && recent->reason != Reason::HandedOff) {
+      plan_.verdicts[request.id] = recent->about("its handoff has just failed");
+    } else if (request.dryRun) {
+      plan_.verdicts[request.id] = {};
+    } else {
+      plan_.deferrals[request.id] = {Reason::AwaitingTurn, "it has yet to hand off"};
+      if (!obstacle && !recent)
+        beginStepDown(node, {Reason::Evicting, "hands off, ahead of its eviction"}, true, census_,
+                      plan_);
+    }
+  }
+
   void answer(const EvictionRequest& request) {
     const Node* node = find(request.node);
-    Status& verdict = plan_.verdicts[request.id];
     if (node == nullptr || node->pod->uid != request.pod) {
-      verdict = because(Reason::ReportMissing, "the pod has only just been made");
-    } else if (isNothingToTheCluster(*node) || isDeadWeight(*node)) {
-      return;
-    } else if (isBroken(*node, situation_)) {
-      if (!mayHoldOnlyData(*node, census_) || situation_.settings.allowDataLoss) return;
-      verdict = because(Reason::NodeHoldsData,
-                        "it does not run, but may hold its shard's only data; put it right, or set "
-                        "allowDataLoss");
-    } else if (const auto unfit = whyUnfit(node->name)) {
-      verdict = because(Reason::ShardNotWhole, "{}: {}", node->name, unfit->message);
-    } else if (const auto needed = whyShardNeeds(*node)) {
-      verdict = *needed;
-    } else if (const auto votes = whyVotesNeed(*node)) {
-      verdict = *votes;
+      plan_.deferrals[request.id] = {Reason::ReportMissing, "the pod has only just been made"};
+    } else if (isNothingToTheCluster(*node)) {
+      const auto harm =
+          node->pod->terminating ? std::nullopt : standing_.whyReplicasWouldLose(*node, true);
+      plan_.verdicts[request.id] = harm ? Status(*harm) : Status();
+    } else if (const auto refusal = whyStays(*node)) {
+      const bool handingOff = ledger_.stepDown && ledger_.stepDown->node == node->name;
+      const bool settling =
+          handingOff ||
+          recentHandoff(node->name, census_).value_or(Cause()).reason == Reason::HandedOff;
+      if (settling && refusal->reason == Reason::ShardNotWhole) {
+        plan_.deferrals[request.id] = *refusal;
+      } else {
+        plan_.verdicts[request.id] = *refusal;
+      }
+    } else if (ledger_.stepDown && ledger_.stepDown->node == node->name) {
+      plan_.deferrals[request.id] = {Reason::AwaitingTurn, "it is handing off"};
+    } else if (!whyUnfit(node->name) && standing_.isPrimary(*node) &&
+               !standing_.hasNoReplica(*node) && (node->pod->hasAgent || node->pod->replaceable)) {
+      handOffFirst(request, *node);
     } else if (!situation_.rollCallAnswered) {
       plan_.wantsRollCall = true;
-      plan_.verdicts.erase(request.id);
-    } else if (!request.dryRun) {
-      allow(*node);
+    } else {
+      plan_.verdicts[request.id] = {};
+      if (!request.dryRun && !whyUnfit(node->name)) allow(*node);
     }
   }
 

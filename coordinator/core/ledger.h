@@ -103,6 +103,10 @@ struct Eviction {
   WallTime allowedAt;
   WallTime renewedAt;
 
+  // A disruption budget or another webhook may yet refuse what Baton has allowed. kubectl drain
+  // asks again every 5 s.
+  static constexpr Duration kLapse = 12s;
+
   bool operator==(const Eviction&) const = default;
 
   static void fields(auto& self, auto& field) {
@@ -119,6 +123,7 @@ struct StepDown {
   std::string node;
   WallTime askedAt;
   std::string by;
+  bool anySuccessor = false;  // Even one whose host is leaving.
 
   bool operator==(const StepDown&) const = default;
 
@@ -127,6 +132,7 @@ struct StepDown {
     field.required("node", self.node);
     field.required("askedAt", self.askedAt);
     field("by", self.by);
+    field("anySuccessor", self.anySuccessor);
   }
 };
 

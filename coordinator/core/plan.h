@@ -30,6 +30,7 @@ struct Plan {
   std::map<std::string, Cause> holds;  // Why a node that has one keeps it.
 
   std::map<std::int64_t, Status> verdicts;  // On the requests for evictions that can be answered.
+  std::map<std::int64_t, Cause> deferrals;  // Why others are worth asking about again in a moment.
 
   // A permit would begin or end if the reports were known to be current.
   bool wantsRollCall = false;

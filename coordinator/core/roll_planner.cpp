@@ -115,6 +115,10 @@ class RollPlanner {
       if (node == situation_.nodes.end() || !node->second.pod ||
           node->second.pod->uid != eviction.pod)
         continue;
+      // One that something else keeps refusing must not hold rolls for ever. Each new attempt is
+      // judged anew.
+      const bool refused = eviction.renewedAt - eviction.allowedAt > Eviction::kLapse;
+      if (refused && situation_.wallNow - eviction.renewedAt > 2s) continue;
       return because(Reason::Evicting, "{} is being evicted", eviction.node);
     }
     return std::nullopt;
@@ -248,11 +252,8 @@ class RollPlanner {
     } else if (const auto blocker = standing_.blockerOf(node)) {
       plan_.waits[node.name] = *blocker;
       plan_.stall = blocker->about(node.name + " cannot take its new revision");
-    } else if (node.hadReplicas && node.facts().keys > 0 &&
-               !standing_.mayGoWithoutSuccessor(node)) {
-      plan_.waits[node.name] = {Reason::NoSuccessor,
-                                "it would come back empty and overwrite its replicas; turn on "
-                                "persistence, or set allowDataLoss"};
+    } else if (const auto harm = standing_.whyReplicasWouldLose(node, false)) {
+      plan_.waits[node.name] = *harm;
     } else {
       clear(node);
     }

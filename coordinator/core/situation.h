@@ -33,6 +33,7 @@ struct Node {
   Role lastRole = Role::Unknown;  // Outlives the server.
 
   Instant roleSince;
+  Instant lastReady;                 // Its pod; or when this coordinator first saw that.
   std::optional<Instant> heldSince;  // Since this coordinator has known of its permit or eviction.
   Progress progress;
   bool hadReplicas = false;  // In this run of the server. They may be away just for their own roll.

@@ -76,6 +76,16 @@ std::optional<Cause> Standing::whyDataWouldGo(const Node& node) const {
                  "replica, turn on persistence, or set allowDataLoss");
 }
 
+std::optional<Cause> Standing::whyReplicasWouldLose(const Node& node, bool podGoes) const {
+  if (!node.hadReplicas || !node.state.facts || node.facts().keys == 0) return std::nullopt;
+  if (mayGoWithoutSuccessor(node) &&
+      (!podGoes || keepsDataFolder(node) || situation_.settings.allowDataLoss))
+    return std::nullopt;
+  return because(Reason::NoSuccessor,
+                 "it would come back empty and overwrite its replicas; turn on persistence, or set "
+                 "allowDataLoss");
+}
+
 std::vector<const Node*> Standing::fitReplicasOf(const Node& node) const {
   std::vector<const Node*> replicas;
   for (const Node* other : census_.serving()) {

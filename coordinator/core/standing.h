@@ -26,6 +26,9 @@ class Standing {
   [[nodiscard]] bool hasNoReplica(const Node& node) const;
   [[nodiscard]] std::optional<Cause> whyDataWouldGo(const Node& node) const;
 
+  // Outside cluster mode, replicas sync from their primary whatever it comes back with.
+  [[nodiscard]] std::optional<Cause> whyReplicasWouldLose(const Node& node, bool podGoes) const;
+
   // Those that report, are in sync and have no trouble. The node needs facts.
   [[nodiscard]] std::vector<const Node*> fitReplicasOf(const Node& node) const;
 

@@ -71,8 +71,10 @@ std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
     const auto& [holder, cause] = *plan.holds.begin();
     return {Phase::Rolling, cause.about(holder + " holds the permit")};
   }
-  if (!plan.ledger.evictions.empty()) {
-    const std::string& name = plan.ledger.evictions.front().node;
+  for (const auto& eviction : plan.ledger.evictions) {
+    if (census.situation().wallNow - eviction.allowedAt > census.situation().timing.stallAfter)
+      continue;
+    const std::string& name = eviction.node;
     const std::string detail = plan.divergence ? ": " + plan.divergence->message : "";
     return {Phase::Rolling, because(Reason::Evicting, "{} is being evicted{}", name, detail)};
   }

@@ -12,16 +12,7 @@ constexpr Duration kPatience = 20s;
 constexpr Duration kBackoff = 1min;
 
 // After one that went well, the node's report may still be from before it.
-constexpr Duration kSettling = 2s;
-
-bool triedLately(const std::string& name, const Census& census) {
-  const auto& history = census.ledger().history;
-  return std::any_of(history.begin(), history.end(), [&](const Episode& episode) {
-    return episode.kind == Episode::Kind::Handoff && episode.node == name &&
-           census.situation().wallNow - episode.endedAt <
-               (episode.outcome.reason == Reason::HandedOff ? kSettling : kBackoff);
-  });
-}
+constexpr Duration kSettling = 4s;
 
 void conclude(const StepDown& current, const Census& census, Plan& plan) {
   const WallTime now = census.situation().wallNow;
@@ -41,7 +32,33 @@ void conclude(const StepDown& current, const Census& census, Plan& plan) {
 
 }  // namespace
 
-std::optional<Cause> whyNoStepDown(const std::string& name, const Census& census) {
+std::optional<Cause> recentHandoff(const std::string& name, const Census& census) {
+  const auto& history = census.ledger().history;
+  const auto last = std::find_if(history.rbegin(), history.rend(), [&](const Episode& each) {
+    return each.kind == Episode::Kind::Handoff && each.node == name;
+  });
+  if (last == history.rend()) return std::nullopt;
+  // Only these have cost the shard anything.
+  const bool costly = last->outcome.reason == Reason::HandoffTimedOut ||
+                      last->outcome.reason == Reason::ReportMissing;
+  const Duration pause = costly                                      ? kBackoff
+                         : last->outcome.reason == Reason::HandedOff ? kSettling
+                                                                     : kBackoff / 4;
+  return census.situation().wallNow - last->endedAt < pause ? std::optional(last->outcome)
+                                                            : std::nullopt;
+}
+
+void beginStepDown(const Node& node, const Cause& why, bool anySuccessor, const Census& census,
+                   Plan& plan) {
+  const Situation& situation = census.situation();
+  const std::string id =
+      sprint("{}-{}", node.state.incarnation, situation.now.time_since_epoch().count());
+  plan.ledger.stepDown = {id, node.name, situation.wallNow, "", anySuccessor};
+  plan.decisions.push_back({node.name, why});
+}
+
+std::optional<Cause> whyNoStepDown(const std::string& name, const Census& census,
+                                   bool anySuccessor) {
   const Standing standing(census);
   const Node* node = census.serving(name);
   if (node == nullptr) return because(Reason::ReportMissing, "it does not serve in a cluster");
@@ -55,7 +72,7 @@ std::optional<Cause> whyNoStepDown(const std::string& name, const Census& census
   if (standing.hasNoReplica(*node)) return because(Reason::NoReplica, "it has no replica");
   const auto replicas = standing.fitReplicasOf(*node);
   const auto stays = [&](const Node* replica) {
-    return !(replica->pod && replica->pod->hostLeaving) &&
+    return (anySuccessor || !replica->pod || !replica->pod->hostLeaving) &&
            census.ledger().permitOf(replica->name) == nullptr &&
            census.ledger().evictionOf(replica->name) == nullptr;
   };
@@ -65,18 +82,13 @@ std::optional<Cause> whyNoStepDown(const std::string& name, const Census& census
 
 void planStepDown(const Census& census, Plan& plan) {
   if (const auto current = plan.ledger.stepDown) return conclude(*current, census, plan);
-  const Situation& situation = census.situation();
   for (const Node* node : census.serving()) {
     if (!node->pod || !node->pod->hostLeaving || whyNoStepDown(node->name, census) ||
-        triedLately(node->name, census))
+        recentHandoff(node->name, census))
       continue;
-    const std::string id =
-        sprint("{}-{}", node->state.incarnation, situation.now.time_since_epoch().count());
-    plan.ledger.stepDown = {id, node->name, situation.wallNow, ""};
-    plan.decisions.push_back(
-        {node->name, because(Reason::HostLeaving, "hands off, because its host {} is being removed",
-                             node->pod->host)});
-    return;
+    const Cause why = because(Reason::HostLeaving,
+                              "hands off, because its host {} is being removed", node->pod->host);
+    return beginStepDown(*node, why, false, census, plan);
   }
 }
 

@@ -94,10 +94,13 @@ std::map<std::string, NodesByName> nodesOf(const Inventory& inventory) {
       node.pod.hostLeaving = host != inventory.hosts.end() && host->second.leaving;
       node.pod.revisions = {pod.revision, pod.revision};
       const std::string name = judge(inventory, *pods, key, node);
-      // A Deployment that has just been cut to one pod still has the others, under their own names.
+      // A Deployment of one pod may have more for a while. All but the oldest go by their own
+      // names.
       NodesByName& nodes = clusters[ClusterKey{key.first, pod.cluster}.text()];
-      const bool taken = nodes.contains(name) && nodes.at(name).pod.uid != node.pod.uid;
-      nodes[taken ? key.second : name] = std::move(node);
+      if (nodes.contains(name) && node.object.created < nodes.at(name).object.created)
+        std::swap(node, nodes.at(name));
+      const std::string free = nodes.contains(name) ? node.podName : name;
+      nodes[free] = std::move(node);
     }
   }
   return clusters;

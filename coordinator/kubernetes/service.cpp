@@ -13,6 +13,9 @@ constexpr Duration kResynchronise = 1s;
 
 constexpr int kForbidden = 403;
 constexpr int kTooManyRequests = 429;  // Which kubectl drain prints and retries.
+// For a replica's own loop, and again for the leader. The webhook's time-out is more than both,
+// with the time to connect, because the API server takes silence for a yes.
+constexpr Duration kEvictionPatience = 5s;
 constexpr const char* kEvictPath = "/v1/evict";
 
 }  // namespace
@@ -77,14 +80,17 @@ http::Response Service::evict(const json::Value& request) {
   // The dry run of kubectl drain shows only in the Eviction itself.
   const bool dryRun = request["dryRun"].boolean() == true ||
                       !request["object"]["deleteOptions"]["dryRun"].elements().empty();
-  const auto own = onLoop(loop_, [=, this](const Deliver& deliver) {
-    const auto answer = [=](const Status& verdict) {
-      deliver(admissionVerdict(request, verdict, kTooManyRequests));
-    };
-    if (leader_) return leader_->evict(pod, dryRun, answer);
-    if (cache_.complete() && findPod(cache_.inventory(), pod) == nullptr) return answer({});
-    deliver(http::errorResponse(notLeader()));
-  });
+  const auto own = onLoop(
+      loop_,
+      [=, this](const Deliver& deliver) {
+        const auto answer = [=](const Status& verdict) {
+          deliver(admissionVerdict(request, verdict, kTooManyRequests));
+        };
+        if (leader_) return leader_->evict(pod, dryRun, answer);
+        if (cache_.complete() && findPod(cache_.inventory(), pod) == nullptr) return answer({});
+        deliver(http::errorResponse(notLeader()));
+      },
+      kEvictionPatience);
   return own.status == 200 ? own : askLeader(request);
 }
 
@@ -95,7 +101,7 @@ http::Response Service::askLeader(const json::Value& request) const {
     json::Members relayed{{"relayed", true}};
     for (const auto& [key, value] : request.members()) relayed.emplace_back(key, value);
     http::Client leader({.origin = http::Origin::parse(options_.injection.coordinatorUrl).value(),
-                         .timeout = 5s,
+                         .timeout = kEvictionPatience,
                          .caText = certificates_.installation().authority,
                          .connectTo = ip});
     const auto response =
@@ -104,7 +110,7 @@ http::Response Service::askLeader(const json::Value& request) const {
                      .body = json::object({{"request", json::object(relayed)}}).text()});
     if (response && response->status == 200) return *response;
   }
-  return admissionVerdict(request, because(Reason::NotLeader, "Baton is electing a coordinator"),
+  return admissionVerdict(request, because(Reason::NotLeader, "no coordinator has answered yet"),
                           kTooManyRequests);
 }
 

@@ -119,8 +119,9 @@ void Cluster::refreshPods() {
       situation_.nodes[name].name = name;
   }
   for (auto& [name, node] : situation_.nodes) {
-    node.pod = platform_.podOf(name_, name);
+    const auto before = std::exchange(node.pod, platform_.podOf(name_, name));
     if (!node.pod) continue;
+    if (node.pod->ready || !before || before->uid != node.pod->uid) node.lastReady = situation_.now;
     if (node.reportedPod != node.pod->uid && node.pod->hasAgent) {
       // What the last pod's agent said is not about this pod.
       node.state = {};
@@ -224,8 +225,10 @@ Instructions Cluster::instructionsFor(const std::string& node) const {
                             .clearance = entryFor(plan_.clearances, node),
                             .orders = entryFor(plan_.orders, node).value_or(std::vector<Order>()),
                             .lineage = entryFor(plan_.lineages, node)};
-  if (const auto& asked = situation_.ledger.stepDown; asked && asked->node == node)
+  if (const auto& asked = situation_.ledger.stepDown; asked && asked->node == node) {
     instructions.stepDown = asked->id;
+    instructions.anySuccessor = asked->anySuccessor;
+  }
   if (known.pod) {
     instructions.hostLeaving = known.pod->hostLeaving;
     instructions.announce = known.pod->announce;
@@ -276,10 +279,13 @@ void Cluster::ask(EvictionRequest request) {
 std::optional<Status> Cluster::takeVerdict(std::int64_t request, bool giveUp) {
   const auto found = plan_.verdicts.find(request);
   if (found == plan_.verdicts.end() && !giveUp) return std::nullopt;
-  const Status verdict = found != plan_.verdicts.end()
-                             ? found->second
-                             : storeFault_.value_or(Cause{Reason::ReportMissing,
-                                                          "not every agent has answered in time"});
+  const Status verdict =
+      found != plan_.verdicts.end()
+          ? found->second
+          : storeFault_.value_or(
+                plan_.deferrals.contains(request)
+                    ? plan_.deferrals.at(request)
+                    : Cause{Reason::ReportMissing, "not every agent has answered in time"});
   std::erase_if(situation_.evictionRequests, [&](const EvictionRequest& each) {
     if (each.id == request && !each.dryRun)
       ++tally_.evictions[verdict ? Reason::Ok : verdict.error().reason];

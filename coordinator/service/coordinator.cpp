@@ -20,6 +20,7 @@ Cause closing() {
 
 Status validate(const Report& report) {
   if (report.format < 1) return because(Reason::BadRequest, "format must be 1 or more");
+  if (report.sequence < 0) return because(Reason::BadRequest, "sequence may not be negative");
   if (report.session.empty()) return because(Reason::BadRequest, "session may not be empty");
   if (auto valid = checkName("cluster", report.cluster); !valid) return valid;
   return checkName("node", report.node);

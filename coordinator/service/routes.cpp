@@ -15,8 +15,6 @@ namespace {
 using http::Request;
 using http::Response;
 
-constexpr Duration kLoopPatience = 10s;
-
 Status authorise(const Request& request, const std::string& tokenFile) {
   if (tokenFile.empty()) return {};
   const auto token = readSecretFile(tokenFile);
@@ -82,13 +80,13 @@ auto onCluster(Loop& loop, const std::function<Coordinator*()>& current,
 
 }  // namespace
 
-Response onLoop(Loop& loop, std::function<void(Deliver)> work) {
+Response onLoop(Loop& loop, std::function<void(Deliver)> work, Duration patience) {
   const auto promise = std::make_shared<std::promise<Response>>();
   auto future = promise->get_future();
   loop.post([promise, work = std::move(work)] {
     work([promise](Response response) { promise->set_value(std::move(response)); });
   });
-  if (future.wait_for(kLoopPatience) == std::future_status::ready) return future.get();
+  if (future.wait_for(patience) == std::future_status::ready) return future.get();
   return http::errorResponse({Reason::Unresponsive, "the coordinator is not keeping up"});
 }
 

@@ -13,7 +13,7 @@ namespace baton {
 using Deliver = std::function<void(http::Response)>;
 
 // Runs `work` on the loop, and blocks until it has delivered a response, then or later.
-http::Response onLoop(Loop& loop, std::function<void(Deliver)> work);
+http::Response onLoop(Loop& loop, std::function<void(Deliver)> work, Duration patience = 10s);
 
 Cause notLeader();
 

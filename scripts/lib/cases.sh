@@ -44,10 +44,7 @@ summarise() {
     passed=$(grep -c passed "$1" || true)
     failed=$(grep -c failed "$1" || true)
     skipped=$(grep -c skipped "$1" || true)
-    if ((skipped > 0)); then
-        echo "$passed passed, $failed failed, $skipped skipped"
-    else
-        echo "$passed passed, $failed failed"
-    fi
+    if ((skipped > 0)); then echo "$skipped skipped; each says why above"; fi
+    echo "$passed passed, $failed failed"
     ((failed == 0 && passed > 0))
 }

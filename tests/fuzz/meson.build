@@ -31,7 +31,8 @@ executable(
   cpp_args: [
     '-fsanitize=fuzzer-no-link,address,undefined',
     '-fno-sanitize-recover=all',
-    # rapidjson 1.1 has a member that cannot compile, and that nothing uses.
+    # rapidjson 1.1 adds to a null pointer, and has a member that cannot compile and that nothing uses.
+    '-fno-sanitize=pointer-overflow',
     '-fdelayed-template-parsing',
     '-Wno-delayed-template-parsing-in-cxx20',
   ],

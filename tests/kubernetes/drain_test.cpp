@@ -79,8 +79,8 @@ TEST_CASE("a dry run takes nothing, and an eviction that a budget refuses is giv
                    "--min-available", "2"});
   eventuallyInCluster("Baton's budget has made way",
                       [&] { return budgetsOf(cluster) == Words{"theirs"}; });
-  REQUIRE_MENTIONS(run(sandbox, cluster.evictionOf(pods[0])).err, "disruption budget");
-  REQUIRE_MENTIONS(run(sandbox, cluster.evictionOf(pods[1])).err, "Evicting: node-0");
+  REQUIRE_MENTIONS(run(sandbox, cluster.evictionOf(pods[1])).err, "disruption budget");
+  REQUIRE_MENTIONS(run(sandbox, cluster.evictionOf(pods[0])).err, "Evicting: node-1");
   eventuallyInCluster("it is given back",
                       [&] { return contains(cluster.events(), "the pod never went"); });
   cluster.kubectl({"delete", "pdb", "theirs"});

@@ -73,6 +73,42 @@ TEST_CASE("users in the config itself change live", "[credentials]") {
   REQUIRE_FALSE(admits("old", "a"));
 }
 
+TEST_CASE("a login that moves, and fails to, leaves the old one in force", "[credentials]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "requirepass old");
+  node.access.password = {"old"};
+  node.agentEnvironment = {"VALKEYCLI_AUTH=old"};
+  node.serve();
+  node.configure(GENERATE("user default on >old ~* +@all -flushal", "user default on >old ~* all"));
+  awaitFate(node, "user", Fate::Rejected);
+  const auto isClosed = [&] { return ask(node.address, {}, {"PING"})->text.starts_with("NOAUTH"); };
+  REQUIRE(isClosed());
+  node.restartLauncher();
+  REQUIRE(isClosed());
+}
+
+TEST_CASE("a server opens up only after its new login is in force", "[credentials]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "");
+  node.agentEnvironment = {"VALKEYCLI_AUTH=other"};
+  node.agentFlags = {"--valkey-user", "baton"};
+  const std::string agent = "user baton on nopass +@all\n";
+  node.configure(agent);
+  node.serve();
+  node.configure(agent + "protected-mode no\nrequirepass a b\nhz 20");
+  awaitSetting(node, "hz", "20");
+  node.restartLauncher();
+  REQUIRE(node.setting("protected-mode") == "yes");
+
+  node.configure(agent + "protected-mode no\nhz 30\naclfile " + sandbox.write("users.acl", agent));
+  awaitSetting(node, "hz", "30");
+  REQUIRE(node.setting("protected-mode") == "yes");
+
+  node.configure(agent + "protected-mode no\nrequirepass new");
+  node.access.password = {"new"};
+  awaitSetting(node, "protected-mode", "no");
+}
+
 TEST_CASE("the agent follows a new requirepass", "[credentials]") {
   Sandbox sandbox;
   Solo node(sandbox, "requirepass first");

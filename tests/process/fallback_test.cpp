@@ -43,6 +43,21 @@ TEST_CASE("an ACL file that has been broken gives way to its accepted copy", "[f
   REQUIRE_MENTIONS(node.launcherLog(), "users.acl (changed)");
 }
 
+TEST_CASE("a bad argument, or a file that has been emptied, falls back too", "[fallback]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "hz 20");
+  node.serve();
+  REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  SECTION("an argument") {
+    node.serverArguments = {"--loadmodule", "/no/such.so"};
+  }
+  SECTION("an empty file") {
+    sandbox.write("valkey.conf", "");
+  }
+  node.startLauncher();
+  awaitSetting(node, "hz", "20");
+}
+
 TEST_CASE("with nothing to fall back to, such a fault is the server's own exit", "[fallback]") {
   Sandbox sandbox;
   Solo node(sandbox, "aclfile /no/such.acl");

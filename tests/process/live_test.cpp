@@ -21,7 +21,8 @@ TEST_CASE("a line is applied live, and its removal brings the default back", "[l
 
   node.configure(
       "maxmemory-policy ALLKEYS-LRU\nmaxmemory 512Mi\nsave 100 1\nsave 50 2\nslowlog-max-len 7\n"
-      "client-output-buffer-limit pubsub 1mb 1kb 5\nslave-priority 3\ndatabases 16");
+      "client-output-buffer-limit pubsub 1mb 1kb 5\nslave-priority 3\ndatabases "
+      "16\nlua-replicate-commands yes");
   REQUIRE(awaitFate(node, "maxmemory-policy", Fate::Applied).runningValue == "allkeys-lru");
   REQUIRE(awaitFate(node, "maxmemory", Fate::Applied).mend == "read 512Mi as 536870912");
   REQUIRE(node.setting("maxmemory") == "536870912");
@@ -170,7 +171,10 @@ TEST_CASE("turning appendonly on keeps the data", "[live]") {
   node.call({"CONFIG", "SET", "appendonly", "no"});
   awaitFate(node, "appendonly", Fate::Drifted);
   node.call({"SET", "c", "3"});
-  node.restartLauncher();
+  REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  fs::remove(node.runDir() + "/accepted.conf");  // As in a new pod on the old volume.
+  node.startLauncher();
+  eventually("it has loaded", [&] { return node.info("loading") == "0"; });
   REQUIRE(node.setting("appendonly") == "yes");
   REQUIRE(node.keys() == 3);
 }

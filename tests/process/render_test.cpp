@@ -69,8 +69,9 @@ TEST_CASE("a mistake is left out, unless it concerns access or data", "[render]"
   for (const auto* line :
        {"requirepass hunter2 extra", "requirepas hunter2", "requirepass=hunter2",
         "requirepass\"hunter2\"", "requirepass \"hunter2", "\xEF\xBB\xBFrequirepass hunter2 x",
-        "user app on >hunter2 nonsense", "masterauth hunter2 x", "port 6379 requirepass hunter2",
-        "appendonly maybe", "dir /no/such/folder", "include a b"}) {
+        "user app on >hunter2 nonsense", "masterauth hunter2 x", "user >hunter2 on",
+        "port 6379 requirepass hunter2", "appendonly maybe", "dir /no/such/folder",
+        "include a b"}) {
     CAPTURE(line);
     const std::string config = sprint("hz 20\n{}\n", line);
     const auto refused = render(sandbox, valkey("9.0"), config);

@@ -126,6 +126,7 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"configFault", [&] { workload.configFault = causeNamed(value); }},
       {"handoffFault", [&] { server.state.handoffFault = causeNamed(value); }},
       {"trouble", [&] { server.state.trouble = causeNamed(value); }},
+      {"standalone", [&] { server.facts = {.role = Role::Primary, .replicas = 1, .keys = 10}; }},
       {"link", [&] { server.facts.linkUp = on; }},
       {"keys", [&] { server.facts.keys = std::stoi(value); }},
       {"shard", [&] { server.shard = std::stoi(value); }},
@@ -286,7 +287,9 @@ std::string Model::describe() {
     for (auto& [name, server] : servers_) report(name, server);
     cluster_->replan(Instant(elapsed_), WallTime(elapsed_));
     std::erase_if(evictions_, [&](const EvictionRequest& request) {
-      const auto verdict = cluster_->takeVerdict(request.id, round == 4);
+      // A handoff takes a moment, for which the request waits.
+      const auto verdict =
+          cluster_->takeVerdict(request.id, round == 4 && !stored_.ledger.stepDown);
       if (verdict)
         answers_ +=
             sprint("  evict {}? {}\n", request.node, *verdict ? "yes" : verdict->error().text());

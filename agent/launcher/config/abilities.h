@@ -11,6 +11,8 @@ namespace baton::config {
 struct Abilities {
   std::map<std::string, std::string> defaults;
   std::set<std::string> fixed;  // CONFIG SET refuses these.
+  std::set<std::string>
+      absent;  // No settings of this binary. It ignores any that it takes in a file.
 
   [[nodiscard]] bool needsRestart(const std::string& name, bool clustered) const {
     // CONFIG SET takes these, but the cluster bus goes on listening as it did.

@@ -90,6 +90,9 @@ std::string doubtAbout(const Directive& line) {
     return sprint("a space parts the name from its value, not '{}'",
                   spaced ? words[0][0] : line.name[joint]);
   }
+  if (line.name == "user" && !words.empty() && words[0].find_first_of("><#!") == 0) {
+    return "the user's name is missing";
+  }
   const auto groupsDigits = [](const std::string& word) {
     const auto end = word.find_first_not_of("0123456789");
     return end != 0 && end != std::string::npos && word[end] == ',';

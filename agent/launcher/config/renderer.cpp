@@ -1,7 +1,9 @@
 #include "agent/launcher/config/renderer.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "agent/launcher/config/access_guard.h"
 #include "agent/launcher/config/catalogue.h"
 #include "agent/launcher/config/mending.h"
 #include "agent/launcher/config/redaction.h"
@@ -202,12 +204,14 @@ Result<Rendering> render(const Directives& wanted, Version version,
                          const std::optional<Directives>& lastAccepted, const Judge& judge) {
   Rendering rendering{propose(wanted, version)};
   auto& entries = rendering.entries;
+  bool guarded = !lastAccepted;
   for (int objections = 0; objections <= kMaxObjections; ++objections) {
     const Directives lines = rendering.kept();
     const auto doubt = firstDoubt(lines);
     const auto verdict = doubt ? Result(doubt) : judge(lines);
     if (!verdict) return verdict.error();
     const auto& objection = *verdict;
+    if (!objection && !std::exchange(guarded, true) && keepClosed(entries, *lastAccepted)) continue;
     if (!objection) {
       yieldToUser(entries);
       return rendering;

@@ -29,7 +29,7 @@ webhooks:
     sideEffects: NoneOnDryRun
     # With no coordinator, the shards' disruption budgets decide.
     failurePolicy: Ignore
-    timeoutSeconds: 8
+    timeoutSeconds: 15
     clientConfig:
       service: {name: valkey-baton, namespace: {{ .Release.Namespace | quote }}, port: 7380, path: /v1/evict}
     rules:

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agent/launcher/config/renderer.h"
+
+namespace baton::config {
+
+// An edit often moves a login from one directive to another, or opens the server up along with a
+// new login. Where the login is a mistake, this undoes the other half too. True if it changed
+// anything.
+bool keepClosed(std::vector<Entry>& entries, const Directives& lastAccepted);
+
+}  // namespace baton::config
