@@ -72,6 +72,8 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
   const Instant now = monotonicNow();
   if (running()) return handoff_->mustStop(now + timeout);
   begunAt_ = now;
+  beganAsPrimary_ =
+      launcher_.connected() && server_.vitals().latest && server_.vitals().latest->ownsSlots();
   const auto access = server_.access();
   if (!access) return conclude(access.error());
   const LauncherState& state = *launcher_.state();
@@ -86,15 +88,18 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
 void Departure::conclude(const Cause& outcome) {
   runner_.reset();
   const Duration duration = monotonicNow() - begunAt_;
-  if (outcome.reason != Reason::NotPrimary) {
+  // A replica, or a server that has already stopped, had nothing to hand off.
+  const bool counts =
+      outcome.reason == Reason::HandedOff ||
+      (beganAsPrimary_ && outcome.reason != Reason::NotPrimary && !launcher_.isIn(Phase::Stopping));
+  if (counts) {
     ++record_.outcomes[outcome.reason];
     record_.durations.observe(duration);
     record_.lastDuration = duration;
   }
   if (std::exchange(steppingDown_, false)) {
     record_.last = {stepDown_, duration, outcome};
-  } else if (outcome.reason != Reason::NotPrimary &&
-             (!fault_ || fault_->reason != outcome.reason)) {
+  } else if (counts && (!fault_ || fault_->reason != outcome.reason)) {
     record_.last = {randomId(), duration, outcome};
   }
   if (outcome.reason == Reason::HandedOff) {

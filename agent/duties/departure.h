@@ -62,6 +62,7 @@ class Departure {
   std::string question_;  // The launcher's, once it has been taken up.
   std::string stepDown_;  // Likewise the coordinator's instruction.
   bool steppingDown_ = false;
+  bool beganAsPrimary_ = false;
   bool terminating_ = false;
   bool terminated_ = false;
   bool released_ = false;

@@ -116,7 +116,7 @@ Workload ConfigTracker::workload(bool serverRuns) const {
   workload.desiredVersion = desired_->binary.version;
   workload.durable = running_.actualSettings().dataOutlivesRestartInto(desired_->settings);
   workload.configFault = desired_->fault() ? desired_->fault() : running_.fault();
-  if (workload.revisions.behind()) workload.blocker = obstacle(serverRuns);
+  workload.blocker = obstacle(serverRuns);
   return workload;
 }
 

@@ -44,7 +44,8 @@ ClusterCommands::ClusterCommands(Flags& flags, bool kubectlPlugin) : target_(kub
   onCluster("resume", "Carry on after a pause", &ClusterCommands::resume);
   // Not --node: BATON_NODE is set wherever an agent runs, and would narrow every restart there.
   onCluster("restart", "Restart the nodes one at a time, as in any roll", &ClusterCommands::restart)
-      .add("--only", node_, "Restart just this node; its name in place of CLUSTER does the same")
+      .add("NODE", node_, "Restart just this one; CLUSTER may then be left out too")
+      .add("--only", node_, "The same as NODE")
       .addSwitch("--no-wait", noWait_, "Return once the restart is requested")
       .add("--timeout", timeout_, "How long to wait for it");
   declare(flags, "handoff", "Have a primary hand its role to a replica, and stay",
@@ -206,8 +207,9 @@ Result<int> ClusterCommands::set() {
 }
 
 Result<int> ClusterCommands::restart() {
-  if (node_.empty() && !cluster_.empty() && gateway_->get(cluster_).failedWith(Reason::NotFound) &&
-      isAmong(cluster_, names(true))) {
+  if (node_.empty() && !cluster_.empty() && gateway_->get(cluster_).failedWith(Reason::NotFound)) {
+    if (!isAmong(cluster_, names(true)))
+      return because(Reason::NotFound, "there is no cluster or node named {}", cluster_);
     std::swap(cluster_, node_);
   }
   if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
@@ -234,10 +236,14 @@ Result<int> ClusterCommands::override() {
   if ((what_ == "permit") == node_.empty())
     return usageError("give `permit NODE` or just `quorum`");
   if (const auto chosen = chooseCluster(); !chosen) return chosen.error();
-  return show(gateway_->intervene(cluster_,
-                                  {.verb = what_ == "permit" ? Verb::ReleasePermit : Verb::Takeover,
-                                   .node = node_,
-                                   .reason = reason_}));
+  const auto done = gateway_->intervene(
+      cluster_, {.verb = what_ == "permit" ? Verb::ReleasePermit : Verb::Takeover,
+                 .node = node_,
+                 .reason = reason_});
+  if (!done || asJson()) return show(done);
+  print(sprint("Recorded: {}\nFollow it with `baton status --watch`.\n",
+               printable((*done)["lastAnswer"]["message"].text())));
+  return kExitDone;
 }
 
 }  // namespace baton

@@ -32,6 +32,11 @@ Words candidates(const Words& before, const std::string& word, Flags& flags,
       !isAmong(last, std::array{"--only", "--cluster", "-w", "--watch", "--no-wait"});
   if (isValue || before.front() == "verify" || before.front() == "completion") return {};
   aim(before, flags);
+  if (before.front() == "restart" && last != "--only") {
+    Words both = commands.names(false);
+    for (auto& node : commands.names(true)) both.push_back(std::move(node));
+    return both;
+  }
   return commands.names(
       last == "--only" ||
       (last != "--cluster" && (before.front() == "handoff" || before.front() == "override")));

@@ -1,8 +1,17 @@
+#include <unistd.h>
+
 #include "common/base/flags.h"
 #include "coordinator/cli/gateway.h"
 
 namespace baton {
 namespace {
+
+std::string caller() {
+  for (const auto* variable : {"SUDO_USER", "USER"}) {
+    if (std::string name = environmentVariable(variable); !name.empty()) return name;
+  }
+  return sprint("uid {}", getuid());
+}
 
 class DirectGateway final : public Gateway {
  public:
@@ -30,7 +39,7 @@ class DirectGateway final : public Gateway {
                                   : wish.verb == Verb::Takeover    ? "override/quorum"
                                                                    : nameOf(wish.verb);
     std::map<std::string, std::string> body{
-        {"node", wish.node}, {"reason", wish.reason}, {"by", environmentVariable("USER")}};
+        {"node", wish.node}, {"reason", wish.reason}, {"by", caller()}};
     std::erase_if(body, [](const auto& member) { return member.second.empty(); });
     return call("POST", sprint("/{}/{}", cluster, path), json::encode(body));
   }
@@ -40,8 +49,17 @@ class DirectGateway final : public Gateway {
  private:
   Result<json::Value> call(const std::string& method, const std::string& path,
                            const std::string& body) {
-    return http::interpret<json::Value>(
+    auto reply = http::interpret<json::Value>(
         client_.send({.method = method, .path = "/v1/clusters" + path, .body = body}));
+    const std::map<Reason, std::string_view> hints{
+        {Reason::Unauthorized, "give --token-file"},
+        {Reason::TlsFailed,
+         "give --coordinator-ca, and a URL with a name that the certificate has"},
+        {Reason::ConnectionLost, "if it has TLS, use https://"},
+        {Reason::Unreachable, "give --coordinator, or -n for Kubernetes"}};
+    if (reply || !hints.contains(reply.error().reason)) return reply;
+    return because(reply.error().reason, "{}; {}", reply.error().message,
+                   hints.at(reply.error().reason));
   }
 
   http::Client client_;

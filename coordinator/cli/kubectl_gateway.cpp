@@ -21,6 +21,7 @@ Cause explainRefusal(std::string_view errors) {
       contains(line, "(NotFound)") || contains(line, "doesn't have a resource type")
           ? Reason::NotFound
       : contains(line, "(Forbidden)") || contains(line, "Unauthorized") ? Reason::Unauthorized
+      : contains(line, " is invalid")                                   ? Reason::BadRequest
       : contains(line, "(Conflict)")                                    ? Reason::Conflict
                                                                         : Reason::Unavailable;
   return because(reason, "kubectl: {}", line);
@@ -58,7 +59,7 @@ class KubectlGateway final : public Gateway {
   }
 
   Result<json::Value> configure(const std::string& cluster, const json::Value& settings) override {
-    const auto patched = merge(cluster, json::object({{"spec", settings}}));
+    auto patched = merge(cluster, json::object({{"spec", settings}}));
     if (!patched) return patched;
     const auto seen = await(cluster, [&](const json::Value& baton) {
       return baton["status"]["observedGeneration"].integer() >=
@@ -69,7 +70,7 @@ class KubectlGateway final : public Gateway {
   }
 
   Result<json::Value> intervene(const std::string& cluster, Intervention wish) override {
-    const auto before = kubectl({"get", kResource, cluster});
+    auto before = kubectl({"get", kResource, cluster});
     if (!before) return before;
     wish.id = (*before)["metadata"]["uid"].text() + '/' + randomId();
     if (const auto self = kubectl({"auth", "whoami"}))

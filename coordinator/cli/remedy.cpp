@@ -10,11 +10,11 @@ std::string_view remedyFor(Reason reason) {
     case Reason::FileUnreadable:
       return "Correct the file or put the old one back; the agent's /v1/config shows each line's "
              "fate.";
-    case Reason::NotValkey:
+    case Reason::NotValkey: return "Point the launcher's server path at a Valkey server again.";
     case Reason::StartFailed:
     case Reason::CrashLooping:
-      return "Read the server's log, then correct the change or roll it back; that goes to this "
-             "node first.";
+      return "Read the server's log, then correct the change or roll it back; the stuck node gets "
+             "that first.";
     case Reason::ImageUnavailable:
     case Reason::Unschedulable:
       return "Correct the pod template or roll it back; Baton then replaces the stuck pod.";
@@ -34,8 +34,8 @@ std::string_view remedyFor(Reason reason) {
     case Reason::NoLauncher:
     case Reason::ServerDown: return "Start the node's launcher again.";
     case Reason::ReportMissing:
-      return "Start the node's agent. If the node is gone for good, CLUSTER FORGET it; if it holds "
-             "a permit, see `baton override permit`.";
+      return "Unless the node is only starting, see that its agent runs. If the node is gone for "
+             "good, CLUSTER FORGET it; if it holds a permit, see `baton override permit`.";
     case Reason::AwaitingFirstSync:
     case Reason::ReplicationDown:
       return "Wait for a large sync. Otherwise read the replica's log, and check primaryauth.";
@@ -46,11 +46,11 @@ std::string_view remedyFor(Reason reason) {
     case Reason::NoQuorum: return "Bring the missing primaries back.";
     case Reason::QuorumLost:
       return "Bring the primaries back with their nodes.conf. If they are gone for good, run "
-             "`baton override quorum`.";
+             "`baton override quorum --reason TEXT`.";
     case Reason::NodeHoldsData:
       return "Restore the node's nodes.conf, or remove its data once you are sure of another copy.";
     case Reason::Overridden:
-      return "Put the node right, then run `baton restart --only NODE` if it is still behind.";
+      return "Put the node right, then run `baton restart NODE` if it is still behind.";
     case Reason::Paused: return "Run `baton resume`.";
     case Reason::NotInjected:
       return "Wait if the pod is being replaced. If no pod has an agent yet, delete one that is a "
@@ -58,12 +58,12 @@ std::string_view remedyFor(Reason reason) {
     case Reason::RenderingOff:
       return "Put the server's command line in the pod annotation valkey-baton.io/server-command.";
     case Reason::LinesWithheld:
-      return "Upgrade Valkey, or remove the lines; the agent's /v1/config says why each is "
-             "withheld.";
+      return "The agent's /v1/config says why each is withheld: correct its spelling, upgrade "
+             "Valkey, or remove it.";
     case Reason::Drifted: return "Put the values in the config file, or set them back.";
     case Reason::SharedHost:
-      return "Spread each shard over hosts: on Kubernetes, with podAntiAffinity or "
-             "topologySpreadConstraints.";
+      return "Run a replica of each shard on another host. On Kubernetes, podAntiAffinity sees to "
+             "that.";
     case Reason::ShortGracePeriod:
       return "Set terminationGracePeriodSeconds to 30 or more, for pods that are made while Baton "
              "is down.";

@@ -20,12 +20,13 @@ std::string planText(const ClusterStatus& cluster) {
   if (cluster.plan.empty()) return headline(cluster);
   auto rows = headed({"#", "NODE", "ROLE", "STEP", "BLOCKED BY"});
   for (const auto& step : cluster.plan) {
-    const std::string action =
+    std::string action =
         step.method == RestartMethod::Replace ? "replace the pod" : "restart in place";
+    if (step.role == Role::Primary) action.insert(0, "hand off, then ");
     rows.push_back({{std::to_string(rows.size())},
                     {step.node},
                     {std::string(nameOf(step.role))},
-                    {step.role == Role::Primary ? "hand off, then " + action : action},
+                    {step.method == RestartMethod::Unknown ? "get back in sync" : action},
                     {step.blockedBy ? step.blockedBy->text() : "", Tone::Bad}});
   }
   return headline(cluster) +
@@ -37,8 +38,9 @@ std::string historyText(const ClusterStatus& cluster) {
   if (cluster.history.empty()) return "Nothing has happened yet.\n";
   auto rows = headed({"ENDED", "WHAT", "NODE", "TOOK", "OUTCOME"});
   for (const auto& episode : cluster.history) {
-    const bool fine = isAmong(episode.outcome.reason,
-                              std::array{Reason::Converged, Reason::HandedOff, Reason::Restarting});
+    const bool fine =
+        isAmong(episode.outcome.reason, std::array{Reason::Converged, Reason::HandedOff,
+                                                   Reason::Restarting, Reason::Paused, Reason::Ok});
     rows.push_back(
         {{formatTime(episode.endedAt)},
          {std::string(nameOf(episode.kind))},

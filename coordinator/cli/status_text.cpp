@@ -56,7 +56,7 @@ Row rowOf(const NodeStatus& node, const ClusterStatus& cluster, bool last) {
   const Workload& workload = node.workload;
   const Version next = workload.desiredVersion.known() ? workload.desiredVersion : workload.version;
   return {{(last ? "└─ " : "├─ ") + node.name},
-          {std::string(nameOf(node.role))},
+          {std::string(node.joining ? "joining" : nameOf(node.role))},
           {workload.version.known() ? change(workload.version.text(), next.text()) : ""},
           {node.lagSeconds ? sprint("{}s", *node.lagSeconds) : "",
            node.lagSeconds > 0 ? Tone::Busy : Tone::Plain},
@@ -80,7 +80,7 @@ std::string shardHeading(const NodeStatus& node) {
 std::string tree(const ClusterStatus& cluster) {
   std::vector<NodeStatus> nodes = cluster.nodes;
   const auto place = [](const NodeStatus& node) {
-    return std::pair(firstSlot(node), node.role != Role::Primary);
+    return std::pair(firstSlot(node), node.role != Role::Primary || node.joining);
   };
   std::stable_sort(nodes.begin(), nodes.end(),
                    [&](auto& a, auto& b) { return place(a) < place(b); });
@@ -112,6 +112,11 @@ std::string alarms(const ClusterStatus& cluster) {
 
 std::string advice(const ClusterStatus& cluster) {
   if (cluster.phase == Phase::Converged || cluster.phase == Phase::Rolling) return {};
+  if (cluster.phase == Phase::Forming && cluster.why.reason == Reason::NotConverged &&
+      !cluster.settings.bootstrap) {
+    return "What to do: Form the cluster with `baton set --bootstrap-shards N`, unless something "
+           "else is going to.\n";
+  }
   const std::string_view remedy = remedyFor(cluster.why.reason);
   std::string text = remedy.empty() ? "" : sprint("What to do: {}\n", remedy);
   if (cluster.phase == Phase::Stalled && !cluster.permits.empty()) {

@@ -87,6 +87,8 @@ class EvictionPlanner {
         return because(Reason::ShardNotWhole, "{}: {}", name, unfit->message);
     }
     if (node.facts().slots.empty() || !standing_.fitReplicasOf(node).empty()) return std::nullopt;
+    // Two nodes that have just swapped roles do not report that at the same moment.
+    if (members.size() > 1) return because(Reason::ShardNotWhole, "its nodes are changing roles");
     if ((node.state.workload.durable && keepsDataFolder(node)) || situation_.settings.allowDataLoss)
       return std::nullopt;
     return because(Reason::NoReplica,

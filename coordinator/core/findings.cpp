@@ -23,9 +23,10 @@ std::vector<Cause> faultsOf(const Node& node) {
     if (!names.empty()) faults.push_back(because(reason, "{}: {}", what, join(names, ", ")));
   };
   name(Reason::LinesWithheld, "the server runs without", config.withheld);
-  name(Reason::ConfigRejected, "the server has refused", config.rejected);
+  if (node.state.workload.configFault) faults.push_back(*node.state.workload.configFault);
   name(Reason::Drifted, "the next restart undoes what was set by hand", config.drifted);
-  if (config.pending && config.pending->reason != Reason::Applying)
+  if (config.pending && config.pending->reason != Reason::Applying &&
+      config.pending != node.state.workload.configFault)
     faults.push_back(*config.pending);
   if (!node.pod) return faults;
   if (!node.pod->hasAgent) faults.push_back({Reason::NotInjected, "the pod has no agent"});
@@ -61,7 +62,7 @@ std::vector<Finding> examine(const Census& census) {
           shard.front());
     } else if (hosts.size() == 1 && !hosts.begin()->empty()) {
       const Cause shared =
-          because(Reason::SharedHost, "every copy of a shard is on {}", *hosts.begin());
+          because(Reason::SharedHost, "every copy of a shard is on the host '{}'", *hosts.begin());
       for (const auto& name : shard) add(findings, shared, name);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "coordinator/core/standing.h"
 
 namespace baton {
@@ -14,6 +15,12 @@ std::optional<Cause> obstacleFor(const Node& node, const Census& census, const P
   }
   if (auto blocker = standing.blockerOf(node)) return blocker;
   if (auto loss = standing.whyDataWouldGo(node)) return loss;
+  if (node.state.workload.configFault) return node.state.workload.configFault;
+  for (const auto& advice : node.state.advice) {
+    const bool stopsHandoffs =
+        contains(advice.message, "+cluster|failover") || contains(advice.message, "+client|list");
+    if (advice.reason == Reason::NoPermission && stopsHandoffs) return advice;
+  }
   if (const auto wait = plan.waits.find(node.name); wait != plan.waits.end()) {
     return isRoutine(wait->second.reason) ? std::nullopt : std::optional(wait->second);
   }
@@ -31,7 +38,9 @@ std::vector<RollStep> forecast(const Census& census, const Plan& plan) {
                      plan.clearances.contains(name) || plan.replacements.contains(name);
     if (!due && census.reporting(name) == nullptr && !census.belongs(name)) continue;
     const bool replaced = node.pod && !node.pod->restartsInPlace;
-    const Demand restart{.method = replaced ? RestartMethod::Replace : RestartMethod::InPlace};
+    const Demand restart{.method = due        ? RestartMethod::Unknown
+                                   : replaced ? RestartMethod::Replace
+                                              : RestartMethod::InPlace};
     steps.push_back({name, standing.isPrimary(node) ? Role::Primary : Role::Replica,
                      standing.demand(node).value_or(restart).method, due,
                      obstacleFor(node, census, plan)});

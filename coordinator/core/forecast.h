@@ -12,7 +12,7 @@ namespace baton {
 struct RollStep {
   std::string node;
   Role role = Role::Unknown;
-  RestartMethod method = RestartMethod::InPlace;
+  RestartMethod method = RestartMethod::InPlace;  // Unknown once it has restarted.
   bool due = false;  // Otherwise this is what a restart of the whole cluster would do.
   std::optional<Cause> blockedBy;
 

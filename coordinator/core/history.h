@@ -10,9 +10,9 @@ namespace baton {
 
 // Something that has happened to a cluster, and is over.
 struct Episode {
-  enum class Kind : std::uint8_t { Unknown, Permit, Handoff, Eviction, Restart, Override };
+  enum class Kind : std::uint8_t { Unknown, Permit, Handoff, Eviction, Restart, Override, Pause };
   friend constexpr auto namesOf(Kind /*tag*/) {
-    return enumNames("unknown", "permit", "handoff", "eviction", "restart", "override");
+    return enumNames("unknown", "permit", "handoff", "eviction", "restart", "override", "pause");
   }
 
   Kind kind = Kind::Unknown;

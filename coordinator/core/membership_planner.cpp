@@ -119,7 +119,11 @@ void remeet(const Node& node, const Census& census, Plan& plan) {
     const Node* other = census.serving(peer.id);
     if (other == nullptr || other == &node || peer.address == other->state.address) continue;
     // A node with several addresses may be known by another than the one that it reports from.
-    if (peer.healthy() && other->hostGuessed) continue;
+    // Or, for the moment until the launcher has read nodes.conf, by the one that it announces to
+    // clients.
+    if (peer.healthy() &&
+        (other->hostGuessed || (other->pod && other->pod->announce == peer.address)))
+      continue;
     order(plan, node, Order::Kind::Meet, other->contact(),
           because(Reason::AddressChanged, "{} is at {} now", other->name,
                   other->state.address.text()));

@@ -34,7 +34,7 @@ std::optional<Cause> findQuorumLoss(const Topology& view, const Census& census) 
   if (std::ssize(voters) - std::ssize(gone) >= view.quorum() || gone.empty()) return std::nullopt;
   return because(Reason::QuorumLost,
                  "{} of {} primaries are gone ({}), so no replica can be elected; bring them back "
-                 "with their nodes.conf, or set allowTakeover to promote replicas without a vote",
+                 "with their nodes.conf, or override the quorum to promote replicas without a vote",
                  gone.size(), voters.size(), join(gone, ", "));
 }
 

@@ -124,6 +124,15 @@ class RollPlanner {
     return std::nullopt;
   }
 
+  // A pod that is rolled back needs no new permit, and so ends on another revision than its
+  // permit's.
+  [[nodiscard]] std::string revisionAfter(const Permit& permit) const {
+    const Node& node = situation_.nodes.at(permit.node);
+    return node.pod && permit.revision != node.state.workload.revisions.running
+               ? node.pod->revisions.running
+               : permit.revision;
+  }
+
   void endProvenPermits() {
     for (auto& permit : permits_) retarget(permit);
     Names proven;
@@ -135,7 +144,7 @@ class RollPlanner {
         const Cause outcome =
             census_.isRetired(permit.node)
                 ? Cause{Reason::Converged, "the node is gone for good"}
-                : because(Reason::Converged, "back in sync on revision {}", permit.revision);
+                : because(Reason::Converged, "back in sync on revision {}", revisionAfter(permit));
         decide(permit.node, outcome.about("permit ended"));
         plan_.ledger.record({Episode::Kind::Permit, permit.node, situation_.wallNow,
                              situation_.timeHeld(permit.node, permit.grantedAt), outcome});

@@ -35,6 +35,8 @@ NodeStatus describeNode(const std::string& name, const Census& census, const Pla
     status.trouble = whySilent(name, census);
   } else if (node->state.facts) {
     status.role = node->facts().role;
+    status.joining = status.role == Role::Primary && node->facts().slots.empty() &&
+                     !member.slots.empty() && !member.founder;
     status.keys = node->facts().keys;
     status.offset = node->facts().offset;
     if (const Node* primary = census.serving(node->facts().primaryId);
@@ -62,6 +64,19 @@ bool awaitsForming(const Census& census) {
                      [](const auto& entry) { return entry.second.founder; });
 }
 
+// An outage comes before whatever else it causes, such as a replica's lost link.
+std::optional<Cause> missingPrimary(const Census& census) {
+  for (const auto& [name, node] : census.situation().nodes) {
+    const SlotSet& slots = census.member(name).slots;
+    if (node.lastRole != Role::Primary || slots.empty() || census.serving(name) != nullptr)
+      continue;
+    if (!census.belongs(name) || !census.ownersOf(slots).empty()) continue;
+    const auto trouble = census.reporting(name) != nullptr ? node.state.trouble : std::nullopt;
+    if (trouble) return trouble->about(sprint("slots {} have no primary: {}", slots.text(), name));
+  }
+  return std::nullopt;
+}
+
 std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
   if (plan.quorumLoss) return {Phase::Degraded, *plan.quorumLoss};
   if (plan.stall) return {Phase::Stalled, *plan.stall};
@@ -75,7 +90,7 @@ std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
     if (census.situation().wallNow - eviction.allowedAt > census.situation().timing.stallAfter)
       continue;
     const std::string& name = eviction.node;
-    const std::string detail = plan.divergence ? ": " + plan.divergence->message : "";
+    const std::string detail = plan.divergence ? "; " + plan.divergence->message : "";
     return {Phase::Rolling, because(Reason::Evicting, "{} is being evicted{}", name, detail)};
   }
   if (!plan.replacements.empty()) {
@@ -97,7 +112,7 @@ std::pair<Phase, Cause> judge(const Census& census, const Plan& plan) {
     return {Phase::Forming,
             plan.ledger.formed && plan.divergence ? *plan.divergence : whyNotFormed(census)};
   }
-  if (plan.divergence) return {Phase::Degraded, *plan.divergence};
+  if (plan.divergence) return {Phase::Degraded, missingPrimary(census).value_or(*plan.divergence)};
   // A pod that has never joined holds no roll, but neither is all well while it is missing.
   for (const auto& [name, node] : census.situation().nodes) {
     if (node.pod && !node.pod->retired() && census.reporting(name) == nullptr) {

@@ -77,6 +77,7 @@ struct NodeStatus {
   std::string host;  // The Kubernetes node that its pod is on.
   std::optional<Address> outsideAddress;
   Role role = Role::Unknown;
+  bool joining = false;  // It is a blank primary that is about to become its shard's replica.
   std::int64_t keys = 0;
   std::int64_t offset = 0;
   std::optional<std::int64_t> lagSeconds;
@@ -96,6 +97,7 @@ struct NodeStatus {
     field("host", self.host);
     field("outsideAddress", self.outsideAddress);
     field("role", self.role);
+    field("joining", self.joining);
     field("keys", self.keys);
     field("offset", self.offset);
     field("lagSeconds", self.lagSeconds);

@@ -250,7 +250,16 @@ ClusterStatus Cluster::status() const {
 
 Status Cluster::configure(const Settings& settings) {
   if (auto valid = settings.validate(); !valid) return valid;
-  return commit(settings, situation_.ledger);
+  if (settings == situation_.settings) return commit(settings, situation_.ledger);
+  Ledger ledger = situation_.ledger;
+  if (settings.paused != situation_.settings.paused) {
+    const Cause what =
+        settings.paused ? Cause{Reason::Paused, "paused"} : Cause{Reason::Ok, "resumed"};
+    ledger.record({.kind = Episode::Kind::Pause, .endedAt = situation_.wallNow, .outcome = what});
+  }
+  auto stored = commit(settings, ledger);
+  if (stored) log::info("{}: the settings are now {}", name_, json::encode(settings));
+  return stored;
 }
 
 Status Cluster::intervene(const Intervention& wish, bool storeRefusal) {
@@ -279,13 +288,12 @@ void Cluster::ask(EvictionRequest request) {
 std::optional<Status> Cluster::takeVerdict(std::int64_t request, bool giveUp) {
   const auto found = plan_.verdicts.find(request);
   if (found == plan_.verdicts.end() && !giveUp) return std::nullopt;
-  const Status verdict =
-      found != plan_.verdicts.end()
-          ? found->second
-          : storeFault_.value_or(
-                plan_.deferrals.contains(request)
-                    ? plan_.deferrals.at(request)
-                    : Cause{Reason::ReportMissing, "not every agent has answered in time"});
+  Status verdict = found != plan_.verdicts.end()
+                       ? found->second
+                       : storeFault_.value_or(plan_.deferrals.contains(request)
+                                                  ? plan_.deferrals.at(request)
+                                                  : Cause{Reason::ReportMissing,
+                                                          "not every agent has answered in time"});
   std::erase_if(situation_.evictionRequests, [&](const EvictionRequest& each) {
     if (each.id == request && !each.dryRun)
       ++tally_.evictions[verdict ? Reason::Ok : verdict.error().reason];

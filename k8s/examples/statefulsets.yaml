@@ -14,6 +14,8 @@ metadata:
 data:
   valkey.conf: |
     cluster-enabled yes
+    cluster-require-full-coverage no
+    cluster-allow-replica-migration no
     protected-mode no
     dir /data
 ---

@@ -33,7 +33,7 @@ TEST_CASE("kubectl baton steers a cluster, with the user's own rights", "[shared
   cluster.kubectl({"create", "rolebinding", "viewer", "--clusterrole", "valkey-baton-view",
                    "--serviceaccount", cluster.space() + ":default"});
   const std::string config =
-      sandbox.write("kubeconfig", cluster.kubectl({"config", "view", "--raw"}));
+      sandbox.write("kubeconfig", cluster.kubectl({"config", "view", "--flatten"}));
   const std::string token(trim(cluster.kubectl({"create", "token", "default"})));
   const Words edit{"kubectl", "--kubeconfig", config, "config"};
   REQUIRE(run(sandbox, edit + Words{"set-credentials", "viewer", "--token", token}).status == 0);

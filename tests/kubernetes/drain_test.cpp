@@ -100,11 +100,12 @@ TEST_CASE("a cordon moves the primaries, and kubectl drain then empties the node
   Load load = cluster.load();
   const auto pods = cluster.pods();
   REQUIRE_MENTIONS(json::encode(cluster.baton()["status"]["conditions"]),
-                   "node-2-0, node-3-0: every copy of a shard is on node-2");
-  cluster.kubectl(
-      {"run", "bystander", "--image", "local.test/pause:1", "--overrides",
-       R"({"spec":{"nodeName":"node-2","terminationGracePeriodSeconds":0,"securityContext":{"runAsNonRoot":true,"seccompProfile":{"type":"RuntimeDefault"}},)"
-       R"("containers":[{"name":"c","image":"local.test/pause:1","securityContext":{"allowPrivilegeEscalation":false,"capabilities":{"drop":["ALL"]}}}]}})"});
+                   "node-2-0, node-3-0: every copy of a shard is on the host 'node-2'");
+  cluster.apply(R"({apiVersion: v1, kind: Pod, metadata: {name: bystander}, spec: {
+      nodeName: node-2, terminationGracePeriodSeconds: 0,
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}},
+      containers: [{name: pause, image: 'local.test/pause:1',
+                    securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}})");
 
   cluster.kubectl({"cordon", "node-2"});
   eventually("the primary with a replica elsewhere has handed off",

@@ -113,13 +113,15 @@ class Operated {
   PodCluster cluster;
 };
 
-const std::string kUpgrade = sprint(R"({{"image":"{}"}})", kNewImage);
+std::string upgrade() {
+  return sprint(R"({{"image":"{}"}})", kNewImage);
+}
 
 TEST_CASE("with the operator, StatefulSets take a new image and a restart-only directive",
           "[shared][operator]") {
   const Sandbox sandbox;
   Operated operated(sandbox, 3, "");
-  operated.requireCleanRoll(kUpgrade, kNewImage);
+  operated.requireCleanRoll(upgrade(), kNewImage);
   operated.requireCleanRoll(R"({"config":{"tcp-backlog":"100"}})", kNewImage);
   for (const auto& pod : operated.cluster.pods())
     REQUIRE(ask(pod.address, {}, {"CONFIG", "GET", "tcp-backlog"})->elements.at(1).text == "100");
@@ -134,7 +136,7 @@ TEST_CASE("with the operator, Deployments roll over TLS", "[shared][operator]") 
       sandbox, 2,
       "workloadType: Deployment, networking: {tls: {certificates: {server: {secretName: tls}}}}",
       true);
-  operated.requireCleanRoll(kUpgrade, kNewImage);
+  operated.requireCleanRoll(upgrade(), kNewImage);
   operated.requireDeletion();
 }
 
@@ -143,7 +145,7 @@ TEST_CASE("with the operator, pods with volumes roll, and a user is edited with 
   const Sandbox sandbox;
   Operated operated(sandbox, 2, "persistence: {size: 1Mi, ");
   const PodCluster& cluster = operated.cluster;
-  operated.requireCleanRoll(kUpgrade, kNewImage);
+  operated.requireCleanRoll(upgrade(), kNewImage);
   REQUIRE_MENTIONS(
       cluster
           .tryKubectl({"patch", "baton/test", "--type", "merge", "-p",
@@ -175,7 +177,7 @@ TEST_CASE("with the operator, a cluster scales out and in, and then rolls", "[sh
     operated.cluster.requireSeedKeys();
   }
   REQUIRE_OMITS(operated.cluster.events(), "DataLost");
-  operated.requireCleanRoll(kUpgrade, kNewImage);
+  operated.requireCleanRoll(upgrade(), kNewImage);
 }
 
 }  // namespace

@@ -50,7 +50,22 @@ TEST_CASE("plan foretells a roll, restart follows it, and history keeps it", "[c
   };
   REQUIRE(count(Episode::Kind::Permit) == 5);
   REQUIRE(count(Episode::Kind::Handoff) == 3);
-  REQUIRE_MENTIONS(cluster.baton({"history"}).out, "HandedOff: ");
+  for (const auto* entry : {"HandedOff: ", "Paused: paused", "Ok: resumed"})
+    REQUIRE_MENTIONS(cluster.baton({"history"}).out, entry);
+}
+
+TEST_CASE("plan and restart name a refused ACL file, and nothing restarts on it", "[cli]") {
+  Sandbox sandbox;
+  Cluster cluster(
+      sandbox, {.shards = 1, .config = "aclfile " + sandbox.write("users.acl", "user app on\n")});
+  sandbox.write("users.acl", "user app nonsense\n");
+  eventually("every step is blocked", [&] {
+    const auto plan = cluster.status().plan;
+    return std::count_if(plan.begin(), plan.end(),
+                         [](const RollStep& step) { return step.blockedBy.has_value(); }) == 2;
+  });
+  REQUIRE_MENTIONS(cluster.baton({"restart", "test", "node-1"}).err, "users.acl:1: Syntax error");
+  REQUIRE(cluster.grants().empty());
 }
 
 TEST_CASE("status is a tree with each replica's lag, in colour only on a terminal", "[cli]") {

@@ -56,8 +56,7 @@ TEST_CASE("a file as it was saved gives the server that a clean one does", "[sav
              utf16(clean, true), "MaxMemory\t1Gi\r\n\tSLAVE-READ-ONLY  False\r\nmasterauth 'a #b'",
              "maxmemory 1.073741824e+09 # a GiB\nreplica-read-only off #x\nprimaryauth \"a #b\" # "
              "quoted\n",
-             "maxmemory\xc2\xa0"
-             "1024Mi\rreplica-read-only \"false\"\rprimaryauth \"a \\x23b\"\r"}) {
+             "maxmemory\u00a01024Mi\rreplica-read-only \"false\"\rprimaryauth \"a \\x23b\"\r"}) {
     CAPTURE(saved);
     const auto result = render(sandbox, saved);
     REQUIRE(result.status == 0);

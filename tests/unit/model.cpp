@@ -71,12 +71,16 @@ void Model::apply(const std::vector<std::string>& words) {
   } else if (verb == "restart-coordinator") {
     cluster_ = std::make_unique<Cluster>("test", stored_, *this, Timing{}, Instant(elapsed_));
   } else {
-    for (const auto name : split(verb, ',')) {
-      if (name != "all" && !servers_.contains(std::string(name))) need<int>({}, name);
-      for (auto& [each, server] : servers_) {
-        for (std::size_t i = 1; i < words.size() && (name == "all" || name == each); ++i) {
-          change(server, cut(words[i], '=').first, std::string(cut(words[i], '=').second));
-        }
+    changeNodes(words);
+  }
+}
+
+void Model::changeNodes(const std::vector<std::string>& words) {
+  for (const auto name : split(words.at(0), ',')) {
+    if (name != "all" && !servers_.contains(std::string(name))) need<int>({}, name);
+    for (auto& [each, server] : servers_) {
+      for (std::size_t i = 1; i < words.size() && (name == "all" || name == each); ++i) {
+        change(server, cut(words[i], '=').first, std::string(cut(words[i], '=').second));
       }
     }
   }

@@ -38,6 +38,7 @@ class Model final : public Platform {
   };
 
   void build(int shards, int size, bool formed);
+  void changeNodes(const std::vector<std::string>& words);
   void change(Server& server, std::string_view key, const std::string& value);
   void blank(Server& server);
   void move(Server& server);
