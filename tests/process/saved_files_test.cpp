@@ -54,8 +54,7 @@ TEST_CASE("a file as it was saved gives the server that a clean one does", "[sav
   for (const std::string& saved :
        Words{"\xef\xbb\xbf" + clean, "\xef\xbb\xbf# comment\n" + clean, utf16(clean, false),
              utf16(clean, true), "MaxMemory\t1Gi\r\n\tSLAVE-READ-ONLY  False\r\nmasterauth 'a #b'",
-             "maxmemory 1.073741824e+09 # a GiB\nreplica-read-only off #x\nprimaryauth \"a #b\" # "
-             "quoted\n",
+             "maxmemory 1.073741824e+09 # GiB\nreplica-read-only off #x\nprimaryauth 'a #b' # c",
              "maxmemory\u00a01024Mi\rreplica-read-only \"false\"\rprimaryauth \"a \\x23b\"\r"}) {
     CAPTURE(saved);
     const auto result = render(sandbox, saved);
