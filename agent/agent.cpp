@@ -7,27 +7,6 @@ namespace {
 
 using Phase = LauncherState::Phase;
 
-NodeFacts factsOf(const Observation& seen, bool synced) {
-  NodeFacts facts;
-  if (const Peer* self = seen.topology.self()) {
-    facts.id = self->id;
-    facts.busPort = self->busPort;
-    facts.primaryId = self->primaryId;
-    facts.slots = self->slots;
-  }
-  facts.role = seen.role;
-  facts.alone = seen.alone();
-  facts.synced = synced;
-  facts.linkUp = seen.linkUp;
-  facts.syncing = seen.syncing;
-  facts.warmingUp = seen.warmingUp();
-  facts.replicas = seen.replicas;
-  facts.epoch = seen.epoch;
-  facts.keys = seen.keys;
-  facts.offset = seen.offset;
-  return facts;
-}
-
 }  // namespace
 
 Agent::Agent(Loop& loop, const AgentOptions& options, SnapshotBoard& board)

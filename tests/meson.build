@@ -2,6 +2,26 @@ if get_option('fuzz')
   subdir('fuzz')
 endif
 
+simulator = executable(
+  'simulator',
+  'simulation/agent.cpp',
+  'simulation/control_plane.cpp',
+  'simulation/elections.cpp',
+  'simulation/gossip.cpp',
+  'simulation/launcher.cpp',
+  'simulation/machine.cpp',
+  'simulation/main.cpp',
+  'simulation/referee.cpp',
+  'simulation/replication.cpp',
+  'simulation/runner.cpp',
+  'simulation/server.cpp',
+  'simulation/valkey.cpp',
+  'simulation/world.cpp',
+  dependencies: [agent_core, coordinator_core],
+  build_by_default: not get_option('tests').disabled(),
+  override_options: ['unity=on', 'unity_size=7'],
+)
+
 catch2 = dependency('catch2', include_type: 'system', required: get_option('tests'))
 if not catch2.found()
   subdir_done()

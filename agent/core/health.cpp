@@ -94,4 +94,25 @@ bool provesSync(const Observation& seen) {
   return seen.ownsSlots() && seen.pastStartup();
 }
 
+NodeFacts factsOf(const Observation& seen, bool synced) {
+  NodeFacts facts;
+  if (const Peer* self = seen.topology.self()) {
+    facts.id = self->id;
+    facts.busPort = self->busPort;
+    facts.primaryId = self->primaryId;
+    facts.slots = self->slots;
+  }
+  facts.role = seen.role;
+  facts.alone = seen.alone();
+  facts.synced = synced;
+  facts.linkUp = seen.linkUp;
+  facts.syncing = seen.syncing;
+  facts.warmingUp = seen.warmingUp();
+  facts.replicas = seen.replicas;
+  facts.epoch = seen.epoch;
+  facts.keys = seen.keys;
+  facts.offset = seen.offset;
+  return facts;
+}
+
 }  // namespace baton

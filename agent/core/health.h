@@ -29,4 +29,7 @@ std::optional<Cause> whyUnfit(const Vitals& vitals);
 // Whether this observation shows that the server holds its shard's data.
 bool provesSync(const Observation& seen);
 
+// What the coordinator is told of the server.
+NodeFacts factsOf(const Observation& seen, bool synced);
+
 }  // namespace baton

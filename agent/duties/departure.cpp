@@ -1,6 +1,7 @@
 #include "agent/duties/departure.h"
 
 #include "common/base/random.h"
+#include "agent/core/clearance.h"
 
 namespace baton {
 namespace {
@@ -33,12 +34,7 @@ bool Departure::leaving() const {
 }
 
 bool Departure::holdsGood(const std::optional<Clearance>& clearance) const {
-  if (!clearance || !launcher_.isIn(Phase::Running)) return false;
-  const LauncherState& state = *launcher_.state();
-  if (clearance->incarnation != state.incarnation) return false;
-  if (clearance->method == RestartMethod::Replace) return true;
-  return clearance->method == RestartMethod::InPlace && !state.workload.blocker &&
-         clearance->revision == state.workload.revisions.desired;
+  return clearance && launcher_.isIn(Phase::Running) && appliesTo(*clearance, *launcher_.state());
 }
 
 void Departure::update(const Instructions& instructions, bool terminating) {
@@ -116,16 +112,13 @@ void Departure::conclude(const Cause& outcome) {
 void Departure::useClearance(const Cause& outcome) {
   if (!clearance_) return;
   retryAt_ = monotonicNow() + kRetryInterval;
-  const bool safe = outcome.reason == Reason::HandedOff || outcome.reason == Reason::NotPrimary ||
-                    (clearance_->withoutSuccessor && !isLockout(outcome.reason)) ||
-                    (clearance_->expendable &&
-                     (isLockout(outcome.reason) || outcome.reason == Reason::TlsFailed));
+  
   if (outcome.reason == Reason::HandoffTimedOut) {
     electionBackoff_ =
         std::clamp(2 * electionBackoff_, kFirstElectionBackoff, kLongestElectionBackoff);
     retryAt_ += electionBackoff_;
   }
-  if (!safe) {
+  if (!mayLeave(*clearance_, outcome.reason)) {
     fault_ = outcome;
     return;
   }

@@ -55,6 +55,10 @@ void useJson() {
       spdlog::pattern_time_type::utc);
 }
 
+void stop() {
+  logger().reset();
+}
+
 void write(Level level, std::string_view message) {
   if (!logger()) return;
   const std::string line = writesJson() ? json::encode(message) : printable(message);

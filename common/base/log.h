@@ -16,6 +16,9 @@ void start(std::string_view program);
 // From now on each line is an object with "time", "program", "level" and "message". As start().
 void useJson();
 
+// Nothing more is written. As start().
+void stop();
+
 void write(Level level, std::string_view message);
 
 template <class... Args>

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "coordinator/core/pod.h"
+#include "tests/simulation/agent.h"
+
+namespace baton::simulation {
+
+struct Scenario {
+  int shards = 3;
+  int size = 2;  // Of a shard.
+  bool pods = false;
+  bool durable = false;
+  int maxConcurrent = 1;
+};
+
+// A host or a pod, with whatever starts its programs again.
+class Machine {
+ public:
+  Machine(Stage& stage, Valkey& valkey, Referee& referee, Server& own, const Scenario& scenario);
+
+  void tick();
+  void desire(const std::string& revision);
+  [[nodiscard]] const Revisions& revisions() const { return pod ? pod->revisions : launcher.state().workload.revisions; }
+
+  void deletePod();
+  void killAgent(Duration downtime);
+  enum class Damage : std::uint8_t { None, DataFile, Volume };
+  void cutPower(Duration downtime, Damage damage, bool moves);
+
+  Server& server;
+  Launcher launcher;
+  std::optional<Agent> agent;
+  std::optional<Pod> pod;
+  int podChanges = 0;
+
+ private:
+  void replacePod();
+
+  Stage& stage_;
+  Valkey& valkey_;
+  Referee& referee_;
+  Instant agentDue_;
+  std::optional<Instant> launcherDue_;
+};
+
+}  // namespace baton::simulation

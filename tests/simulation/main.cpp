@@ -1,0 +1,76 @@
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "tests/simulation/world.h"
+#include "common/base/log.h"
+
+namespace baton::simulation {
+namespace {
+
+struct Totals {
+  int runs = 0;
+  std::int64_t faults = 0;
+  int excused = 0;
+  Duration length{};
+  std::map<int, std::string> failures;  // By seed.
+};
+
+Totals runSeeds(int first, int count, int jobs, int mostFailures) {
+  Totals totals;
+  std::mutex mutex;
+  std::atomic<int> next = first;
+  const auto work = [&] {
+    for (int seed = next++; seed - first < count; seed = next++) {
+      const Verdict verdict = World(static_cast<std::uint64_t>(seed), false).run();
+      const std::scoped_lock lock(mutex);
+      ++totals.runs;
+      totals.faults += verdict.faults;
+      totals.excused += verdict.excused > 0 ? 1 : 0;
+      totals.length += verdict.length;
+      if (verdict.violation) totals.failures[seed] = *verdict.violation;
+      if (std::ssize(totals.failures) >= mostFailures) return;
+    }
+  };
+  std::vector<std::jthread> threads(static_cast<std::size_t>(jobs));
+  for (auto& thread : threads) thread = std::jthread(work);
+  threads.clear();
+  return totals;
+}
+
+int simulatorMain(int argc, char** argv) {
+  int first = 1;
+  int count = 10'000;
+  int jobs = static_cast<int>(std::thread::hardware_concurrency());
+  int mostFailures = 10;
+  std::optional<int> replay;
+  Flags flags("simulator", "Runs Baton's planners and procedures against modelled nodes and faults.");
+  flags.add("--seeds", count, "How many to run")
+      .add("--first", first, "The first of them")
+      .add("--jobs", jobs, "Threads")
+      .add("--failures", mostFailures, "Stop after this many")
+      .add("--replay", replay, "Run this one seed, and print all that happens");
+  if (const auto code = flags.parse(argc, argv)) return *code;
+  if (count < 1 || jobs < 1) return usageError("--seeds and --jobs must be 1 or more");
+  log::stop();
+
+  if (replay) {
+    const Verdict verdict = World(static_cast<std::uint64_t>(*replay), true).run();
+    print(verdict.violation.value_or("every promise held, and the roll finished") + '\n');
+    return verdict.violation ? kExitFailed : kExitDone;
+  }
+  const Instant began = monotonicNow();
+  const Totals totals = runSeeds(first, count, jobs, mostFailures);
+  for (const auto& [seed, violation] : totals.failures) print(sprint("seed {}: {}\n", seed, violation));
+  print(sprint("{} seeds, {} faults and {} simulated hours in {} s: {} failed, and {} lost data within the documented limits\n",
+               totals.runs, totals.faults, totals.length / 1h, (monotonicNow() - began) / 1s, totals.failures.size(), totals.excused));
+  return totals.failures.empty() ? kExitDone : kExitFailed;
+}
+
+}  // namespace
+}  // namespace baton::simulation
+
+int main(int argc, char** argv) {
+  return baton::simulation::simulatorMain(argc, argv);
+}

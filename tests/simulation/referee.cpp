@@ -1,0 +1,222 @@
+#include "tests/simulation/referee.h"
+
+#include <algorithm>
+
+namespace baton::simulation {
+namespace {
+
+// How old a procedure's view can be: one node that does not answer, and a tick or two.
+constexpr Duration kViewAge = 800ms;
+// How old the coordinator's can be: a report that is still fresh, and late both ways.
+constexpr Duration kReportAge = 6s;
+
+std::int64_t heldBy(const Machine& machine, int origin) {
+  const Data& data = machine.server.mode == Server::Mode::Serving ? machine.server.data : machine.launcher.saved();
+  return data.origin == origin ? data.writes : 0;
+}
+
+}  // namespace
+
+Referee::Referee(Stage& stage, const std::deque<Machine>& machines, const Scenario& scenario)
+    : stage_(stage), machines_(machines), scenario_(scenario), records_(static_cast<std::size_t>(scenario.shards * scenario.size)) {}
+
+std::size_t Referee::indexOf(const std::string& name) const {
+  return static_cast<std::size_t>(((name[0] - 'a') * scenario_.size) + (name[1] - '0'));
+}
+
+bool Referee::isInSync(const Server& server) const {
+  return server.serves(stage_.now) && (server.owns() || server.linkUp);
+}
+
+bool Referee::wasHit(int shard, Duration within) const {
+  return std::any_of(machines_.begin(), machines_.end(), [&](const Machine& each) {
+    return (shard == kNoShard || each.server.home == shard) && stage_.now - records_[indexOf(each.server.name)].faultUntil < within;
+  });
+}
+
+bool Referee::isLastCopy(const Server& server) const {
+  return server.data.origin != 0 && std::none_of(machines_.begin(), machines_.end(), [&](const Machine& other) {
+    const bool doomed = !scenario_.durable && (other.launcher.isIn(Launcher::Phase::Restarting) || (other.pod && other.pod->terminating));
+    return &other.server != &server && !doomed && heldBy(other, server.data.origin) > 0;
+  });
+}
+
+void Referee::tick() {
+  for (std::size_t i = 0; i < records_.size(); ++i) {
+    const Machine& machine = machines_[i];
+    const Server& server = machine.server;
+    Record& record = records_[i];
+    if (server.serves(stage_.now)) record.lastUp = stage_.now;
+    if (!machine.agent) record.lastWithoutAgent = stage_.now;
+    if (record.successor != nullptr && (!record.successor->election || !server.owns())) record.successor = nullptr;
+    if (!isInSync(server)) continue;
+    record.lastInSync = record.inSyncOn[machine.revisions().running] = stage_.now;
+    if (record.rolledRun != server.run) record.rolledRun.reset();
+    if (record.evictedRun != server.run) record.evictedRun.reset();
+  }
+}
+
+void Referee::onFault(const Server& server, Duration duration) {
+  Instant& until = recordOf(server).faultUntil;
+  until = std::max(until, stage_.now + duration);
+}
+
+void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after, const std::map<std::string, NodeState>& reported, bool told) {
+  const auto& permits = after.ledger.permits;
+  if (std::ssize(permits) > scenario_.maxConcurrent) stage_.fail("promise 1: {} permits are out", permits.size());
+  for (const auto& permit : permits) {
+    for (const auto& other : permits) {
+      if (&other < &permit && other.node[0] == permit.node[0]) stage_.fail("promise 1: {} and {} both hold permits", other.node, permit.node);
+    }
+    if (before.ledger.permitOf(permit.node) == nullptr) checkGrant(permit, after, reported);
+  }
+  for (const auto& permit : known_) {
+    if (after.ledger.permitOf(permit.node) == nullptr && before.ledger.permitOf(permit.node) != nullptr) checkEnd(permit);
+  }
+  if (told) known_ = permits;
+}
+
+void Referee::checkGrant(const Permit& permit, const ClusterRecord& after, const std::map<std::string, NodeState>& reported) {
+  records_[indexOf(permit.node)].grantedAt = stage_.now;
+  const auto isPrimary = [](const NodeState& state) { return state.facts && !state.facts->slots.empty(); };
+  if (!reported.contains(permit.node) || !isPrimary(reported.at(permit.node))) return;
+  for (const auto& [name, state] : reported) {
+    const auto& pod = machines_[indexOf(name)].pod;
+    const bool waits = (pod ? pod->revisions : state.workload.revisions).behind() && after.ledger.permitOf(name) == nullptr;
+    if (waits && state.facts && state.facts->linkUp) {
+      stage_.fail("promise 2: the primary {} got a permit while the replica {} waited", permit.node, name);
+    }
+  }
+}
+
+void Referee::checkEnd(const Permit& permit) {
+  const std::size_t index = indexOf(permit.node);
+  const Record& record = records_[index];
+  // A rollback ends the permit of a node that has not restarted yet.
+  const bool proven = std::any_of(record.inSyncOn.begin(), record.inSyncOn.end(), [&](const auto& entry) {
+    const bool wanted = entry.first == permit.revision || entry.first == machines_[index].revisions().desired;
+    return entry.second >= record.grantedAt - kTick && (wanted || record.inSyncOn.size() > 1 || wasHit(kNoShard, kReportAge));
+  });
+  if (!proven || (record.rolledRun && record.rolledRun != machines_[index].server.run)) {
+    stage_.fail("promise 4: the permit of {} ended before it was back in sync", permit.node);
+  }
+  for (const Machine& other : machines_) {
+    if (stage_.now - recordOf(other.server).lastUp > kReportAge && scenario_.maxConcurrent == 1) {
+      stage_.fail("promise 4: the permit of {} ended while {} was down", permit.node, other.server.name);
+    }
+  }
+}
+
+void Referee::onClearance(const Server& server, bool stored) {
+  if (!stored && server.data.origin != 0) stage_.fail("promise 5: {} was cleared with no stored permit", server.name);
+}
+
+void Referee::onHandoff(const Server& primary, const Server& successor) {
+  const bool holds = successor.data.origin == primary.data.origin;
+  if (!holds && primary.data.writes > 20 && stage_.now - successor.startedAt > kViewAge) {
+    stage_.fail("promise 3: {} handed off to {}, which lacks its data", primary.name, successor.name);
+  }
+  for (const Machine& other : machines_) {
+    const Record& record = recordOf(other.server);
+    // Agents that cannot see each other cannot take turns.
+    if (record.successor == nullptr || &other.server == &primary || !other.server.note.turn) continue;
+    if (stage_.now - std::max(other.server.cutOffUntil, primary.cutOffUntil) < kViewAge) continue;
+    stage_.fail("promise 3: the handoffs of {} and {} overlap", other.server.name, primary.name);
+  }
+  recordOf(primary).successor = &successor;
+}
+
+void Referee::onRelease(const Server& server) {
+  recordOf(server).releasedRun = server.run;
+  if (server.owns() && server.serves(stage_.now) && stage_.now - server.roleSince > kViewAge) {
+    stage_.fail("promise 3: {} leaves as a primary", server.name);
+  }
+}
+
+void Referee::checkDeparture(const Server& server, std::string_view how) {
+  if (!scenario_.durable && isLastCopy(server) && !wasHit(server.home, kReportAge)) {
+    stage_.fail("promise 8: {} is {} with its shard's last copy", server.name, how);
+  }
+  for (const Machine& other : machines_) {
+    const Record& record = recordOf(other.server);
+    if (&other.server == &server || other.server.home != server.home || !(record.rolledRun || record.evictedRun)) continue;
+    if (isInSync(server) && stage_.now - server.startedAt > kViewAge && !wasHit(server.home, kReportAge)) {
+      stage_.fail("promise 1: {} is {} while {} of its shard is away", server.name, how, other.server.name);
+    }
+  }
+}
+
+void Referee::onRoll(const Server& server) {
+  checkDeparture(server, "rolled");
+  recordOf(server).rolledRun = server.run;
+  const auto away = std::count_if(records_.begin(), records_.end(), [](const Record& each) { return each.rolledRun.has_value(); });
+  if (away > scenario_.maxConcurrent) stage_.fail("promise 1: with {}, {} nodes are being rolled", server.name, away);
+  for (const Machine& other : machines_) {
+    const Record& record = recordOf(other.server);
+    if (stage_.now - record.lastUp > kReportAge && scenario_.maxConcurrent == 1) {
+      stage_.fail("promise 1: {} is rolled while {} is down", server.name, other.server.name);
+    }
+  }
+}
+
+void Referee::onReplacement(const Server& server, bool stored) {
+  onClearance(server, stored);
+  if (recordOf(server).releasedRun != server.run && server.serves(stage_.now) && !wasHit(server.home, kReportAge)) {
+    stage_.fail("promise 3: the pod of {} is deleted before its agent has let go", server.name);
+  }
+  onRoll(server);
+}
+
+void Referee::onEviction(const Server& server) {
+  checkDeparture(server, "evicted");
+  if (server.owns() && isInSync(server) && !wasHit(kNoShard, kReportAge)) stage_.fail("promise 3: {} is evicted as a primary", server.name);
+  recordOf(server).evictedRun = server.run;
+}
+
+// The guard waits only so long for a copy that it cannot reach, or with no agent to look.
+void Referee::onStart(const Server& server, bool waitedOut) {
+  Record& record = recordOf(server);
+  record.restartedWith = server.data.writes;
+  const bool blind = stage_.now - record.lastWithoutAgent < kViewAge;
+  record.beyondLimit = waitedOut && (blind || wasHit(server.home, kViewAge + 2s));
+}
+
+void Referee::onPromotion(const Server& server) {
+  Record& record = recordOf(server);
+  record.restartedWith.reset();
+  // Only its agent keeps an empty replica out of elections.
+  if (server.data.origin == 0) record.beyondLimit = record.lastWithoutAgent >= server.startedAt;
+  if (server.data.origin == 0) record.restartedWith = 0;
+}
+
+void Referee::onFullSync(const Server& replica, const Server& source) {
+  const Record& record = recordOf(source);
+  // Writes that a primary took alone, and that an election then passed over, are Valkey's own loss.
+  const bool emptier = replica.data.origin != source.data.origin
+                           ? replica.data.writes > source.data.writes + 1000
+                           : replica.data.writes > record.restartedWith.value_or(replica.data.writes) && source.self.primary == 0;
+  if (emptier && record.beyondLimit) {
+    ++excused_;
+  } else if (emptier) {
+    stage_.fail("promise 8: {} with {} writes is overwritten by {} with {}", replica.name, replica.data.writes, source.name,
+                record.restartedWith.value_or(source.data.writes));
+  }
+  recordOf(replica).restartedWith.reset();
+}
+
+void Referee::onAdoption(const Server& server, int shard) {
+  for (const Machine& other : machines_) {
+    const Data& data = other.server.mode == Server::Mode::Serving ? other.server.data : other.launcher.saved();
+    if (other.server.home == shard && (data.writes > 0 || (other.server.up() && other.server.self.shard == shard))) {
+      stage_.fail("promise 8: {} takes slots that {} owns or has the data of", server.name, other.server.name);
+    }
+  }
+}
+
+void Referee::onForget(const Server& server, int id) {
+  for (const Machine& other : machines_) {
+    if (other.server.self.id == id && other.server.up()) stage_.fail("promise 8: {} forgets {}, which is alive", server.name, other.server.name);
+  }
+}
+
+}  // namespace baton::simulation

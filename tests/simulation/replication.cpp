@@ -1,0 +1,50 @@
+#include "tests/simulation/referee.h"
+#include "tests/simulation/valkey.h"
+
+namespace baton::simulation {
+namespace {
+
+bool canResume(const Data& replica, const Data& source) {
+  return (replica.history == source.history && replica.writes <= source.writes) ||
+         (replica.history == source.formerHistory && replica.writes <= source.forkedAt);
+}
+
+}  // namespace
+
+void Valkey::write(Server& server) {
+  if (!server.owns() || !stage_.dice.percent(30) || !server.isContent(shards, stage_.now)) return;
+  if (server.data.origin == 0) server.data.origin = stage_.fresh();
+  ++server.data.writes;
+}
+
+void Valkey::replicate(Server& server) {
+  const Entry* primary = server.self.primary != 0 ? server.find(server.self.primary) : nullptr;
+  const Server* source = primary != nullptr ? reach(server, primary->address) : nullptr;
+  if (source == nullptr || !source->serves(stage_.now) || (source->self.primary != 0 && !source->linkUp)) {
+    return dropLink(server);
+  }
+  if (std::exchange(server.source, source->run) != source->run) dropLink(server);
+  if (server.linkUp && canResume(server.data, source->data)) {
+    if (stage_.dice.percent(70)) server.data = source->data;
+    return;
+  }
+  if (server.linkUp) dropLink(server);
+
+  server.wasAttached = true;
+  if (!canResume(server.data, source->data)) {
+    if (!server.syncEndsAt) server.syncEndsAt = stage_.now + stage_.dice.between(kTick, stage_.dice.percent(10) ? 3s : 300ms);
+    if (stage_.now < *server.syncEndsAt) return;
+    stage_.trace("{} syncs {} from {}, over its own {}", server.name, source->data.writes, source->name, server.data.writes);
+    referee_.onFullSync(server, *source);
+  }
+  server.data = source->data;
+  server.syncEndsAt.reset();
+  server.linkUp = true;
+}
+
+void Valkey::dropLink(Server& server) const {
+  if (std::exchange(server.linkUp, false)) server.linkLostAt = stage_.now;
+  server.syncEndsAt.reset();
+}
+
+}  // namespace baton::simulation

@@ -1,0 +1,66 @@
+#include "tests/simulation/runner.h"
+
+#include "common/base/text.h"
+#include "tests/simulation/referee.h"
+
+namespace baton::simulation {
+namespace {
+
+constexpr Duration kReplyTimeout = 500ms;
+
+}  // namespace
+
+bool Runner::tick() {
+  if (stage_.now < due_) return false;
+  if (std::exchange(looking_, false)) {
+    look();
+    if (stage_.now < due_) return false;
+  }
+  const Cause before = std::move(step_.why);
+  step_ = procedure_.step(stage_.now, views_);
+  if (stage_.tracing && step_.why != before) stage_.trace("{} agent: {}", own_.name, step_.why.text());
+  views_ = {};
+  if (!step_.done) act();
+  return true;
+}
+
+void Runner::act() {
+  looking_ = true;
+  // The cost of a run is mostly in its looks, so a procedure that waits is looked after less often.
+  due_ = stage_.now + (step_.pause > 5ms ? stage_.dice.between(step_.pause, 200ms + step_.pause) : 0ms);
+  if (step_.commands.empty()) return;
+  auto target = step_.recipient || !own_.up() ? valkey_.dial(own_, step_.recipient ? step_.recipient->address : addressOf(own_.self.address)) : &own_;
+  if (!target) {
+    views_.lastCommands = target.error();
+    return;
+  }
+  for (const auto& command : step_.commands) {
+    if (step_.recipient && command == Command{"CLUSTER", "FAILOVER"}) referee_.onHandoff(own_, **target);
+    if (const auto done = valkey_.run(**target, command); views_.lastCommands) views_.lastCommands = done;
+  }
+}
+
+void Runner::look() {
+  views_.self = Cause{Reason::ConnectionRefused, "refused"};
+  if (own_.up()) views_.self = own_.observe(valkey_.shards, stage_.now);
+  // Half of the time, the others move before this one has acted on what it saw.
+  due_ = stage_.now + (stage_.dice.percent(50) ? kTick : 0ms);
+  for (const auto& contact : step_.watch) {
+    const auto server = valkey_.dial(own_, contact.address);
+    auto& view = views_.peers[contact.id];
+    if (!server) {
+      view = server.error();
+    } else if (!contact.id.empty() && numberIn(contact.id.hex) != (*server)->self.id) {
+      view = Cause{Reason::WrongIdentity, "someone else"};
+    } else {
+      view = (*server)->observe(valkey_.shards, stage_.now);
+      if (!step_.readNotes) view->note = {};
+    }
+    if (server.failedWith(Reason::Unreachable) && !isAmong(contact.address, lagging_)) {
+      lagging_.push_back(contact.address);
+      due_ = stage_.now + kReplyTimeout;
+    }
+  }
+}
+
+}  // namespace baton::simulation

@@ -1,0 +1,114 @@
+#include "tests/simulation/server.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+
+namespace baton::simulation {
+namespace {
+
+Peer peerOf(const Entry& entry, int shards) {
+  Peer peer{{nodeId(entry.id), addressOf(entry.address), 16379}};
+  peer.replica = entry.primary != 0;
+  peer.primaryId = nodeId(entry.primary);
+  if (entry.shard != kNoShard) peer.slots = SlotSet::share(entry.shard, shards);
+  peer.connected = entry.connected;
+  peer.awaitingPong = !entry.connected;
+  peer.failing = entry.failing;
+  return peer;
+}
+
+void mix(std::uint64_t& hash, const Entry& entry) {
+  for (const int part : {entry.id, entry.address, entry.primary,
+                         (4 * entry.shard) + (entry.connected ? 2 : 0) + (entry.failing ? 1 : 0)}) {
+    hash = (hash ^ static_cast<std::uint32_t>(part)) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 29U;
+  }
+}
+
+}  // namespace
+
+NodeId nodeId(int id) {
+  return {id == 0 ? "" : "#" + std::to_string(id)};
+}
+
+Address addressOf(int address) {
+  return {"@" + std::to_string(address), 6379};
+}
+
+int numberIn(std::string_view text) {
+  return text.empty() ? 0 : parseNumber<int>(text.substr(1)).value();
+}
+
+Entry* Server::find(int id) {
+  if (id == self.id) return &self;
+  const auto found = std::find_if(peers.begin(), peers.end(), [&](const Entry& each) { return each.id == id; });
+  return found == peers.end() ? nullptr : &*found;
+}
+
+Entry* Server::ownerOf(int shard) {
+  if (self.shard == shard) return &self;
+  const auto found = std::find_if(peers.begin(), peers.end(), [&](const Entry& each) { return each.shard == shard; });
+  return found == peers.end() ? nullptr : &*found;
+}
+
+void Server::add(Entry entry) {
+  if (find(entry.id) == nullptr) peers.push_back(entry);
+}
+
+bool Server::isContent(int shards, Instant now) const {
+  const auto served = std::count_if(peers.begin(), peers.end(), [](const Entry& each) { return each.shard != kNoShard && !each.failing; });
+  return served + (owns() ? 1 : 0) == shards && (self.primary != 0 || now - startedAt >= 2s);
+}
+
+std::uint64_t Server::viewHash() const {
+  const auto hashOf = [](const Entry& entry) {
+    std::uint64_t hash = 1;
+    mix(hash, entry);
+    return hash;
+  };
+  std::uint64_t sum = hashOf(self);
+  for (const Entry& peer : peers) sum += hashOf(peer);
+  return sum;
+}
+
+Topology Server::topology(int shards) const {
+  Topology view{.selfId = nodeId(self.id)};
+  std::vector<const Entry*> entries{&self};
+  for (const Entry& peer : peers) entries.push_back(&peer);
+  std::sort(entries.begin(), entries.end(), [](auto* a, auto* b) { return a->id < b->id; });
+  view.nodes.reserve(entries.size());
+  for (const Entry* entry : entries) {
+    view.nodes.push_back(peerOf(*entry, shards));
+    view.nodes.back().noFailover = entry == &self && noFailover;
+  }
+  for (const int address : meeting) view.handshakes.push_back(addressOf(address));
+  return view;
+}
+
+Observation Server::observe(int shards, Instant now) const {
+  using std::chrono::floor;
+  using std::chrono::seconds;
+  const bool loading = now < loadedAt;
+  const Data held = loading ? Data{} : data;
+  Observation seen{.runId = std::to_string(run),
+                   .version = {9, 0},
+                   .uptime = floor<seconds>(now - startedAt),
+                   .loading = loading,
+                   .clustered = true,
+                   .role = self.primary != 0 ? Role::Replica : Role::Primary,
+                   .linkUp = linkUp,
+                   .syncing = syncEndsAt.has_value(),
+                   .replicationId = std::to_string(held.history),
+                   .formerReplicationId = std::to_string(held.formerHistory),
+                   .offset = held.writes,
+                   .keys = held.writes,
+                   .clusterOk = isContent(shards, now),
+                   .epoch = epoch,
+                   .topology = topology(shards),
+                   .note = note};
+  if (linkLostAt && !linkUp) seen.linkDownFor = floor<seconds>(now - *linkLostAt);
+  return seen;
+}
+
+}  // namespace baton::simulation

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/core/observation.h"
+#include "tests/simulation/stage.h"
+
+namespace baton::simulation {
+
+inline constexpr int kNoShard = -1;
+
+// A data set, in memory or in a file.
+struct Data {
+  int origin = 0;           // Shared by all that descend from one empty start; 0 if it is empty.
+  std::int64_t writes = 0;  // How much it holds.
+  int history = 0;          // The replication id.
+  int formerHistory = 0;
+  std::int64_t forkedAt = 0;
+
+  void fork(int next) {
+    formerHistory = std::exchange(history, next);
+    forkedAt = writes;
+  }
+};
+
+// A line of a server's node list.
+struct Entry {
+  int id = 0;
+  int address = 0;
+  int primary = 0;  // Whom it follows, if it is a replica.
+  int shard = kNoShard;  // Whose slots it owns.
+  std::int64_t epoch = 0;
+  bool connected = false;
+  bool failing = false;
+  Instant heardAt;
+};
+
+struct Election {
+  enum class Kind : std::uint8_t { Automatic, Manual, Forced };
+  Kind kind;
+  Instant due;
+  bool lost = false;
+};
+
+// One valkey-server. The node list is also its nodes.conf, and so outlives the process.
+struct Server {
+  enum class Mode : std::uint8_t { Down, Witness, Serving };
+
+  std::string name;
+  int home = 0;  // The shard that it is meant to be in.
+  Instant cutOffUntil;
+  bool powered = true;  // Otherwise its address does not even refuse connections.
+
+  Entry self;
+  std::vector<Entry> peers;
+  std::vector<int> forgotten;
+  std::int64_t epoch = 0;
+  std::int64_t votedIn = 0;
+
+  Mode mode = Mode::Down;
+  int run = 0;
+  Instant startedAt;
+  Instant loadedAt;
+  Instant roleSince;
+  Data data;
+  std::vector<int> meeting;  // Addresses.
+  std::optional<Election> election;
+  Note note;
+  bool noFailover = false;
+
+  int source = 0;  // The run of the server that it replicates from.
+  bool linkUp = false;
+  bool wasAttached = false;  // To a primary, in this run, if only to wait for a sync.
+  std::optional<Instant> linkLostAt;
+  std::optional<Instant> syncEndsAt;
+
+  [[nodiscard]] bool up() const { return mode != Mode::Down; }
+  [[nodiscard]] bool serves(Instant now) const { return mode == Mode::Serving && now >= loadedAt; }
+  [[nodiscard]] bool owns() const { return self.shard != kNoShard; }
+  [[nodiscard]] Entry* find(int id);
+  [[nodiscard]] Entry* ownerOf(int shard);
+  void add(Entry entry);
+
+  // Whether cluster_state is ok.
+  [[nodiscard]] bool isContent(int shards, Instant now) const;
+  // Differs whenever the node list does.
+  [[nodiscard]] std::uint64_t viewHash() const;
+  [[nodiscard]] Topology topology(int shards) const;
+  [[nodiscard]] Observation observe(int shards, Instant now) const;
+};
+
+NodeId nodeId(int id);
+Address addressOf(int address);
+// The reverse of both.
+int numberIn(std::string_view text);
+
+}  // namespace baton::simulation

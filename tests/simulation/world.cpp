@@ -1,0 +1,154 @@
+#include "tests/simulation/world.h"
+
+#include <algorithm>
+
+namespace baton::simulation {
+namespace {
+
+constexpr Duration kLongestFault = 8s;
+constexpr Duration kPatience = 3min;
+
+Scenario draw(Dice& dice) {
+  constexpr std::array kShapes{std::pair(1, 2), std::pair(1, 3), std::pair(2, 2), std::pair(2, 2), std::pair(3, 2), std::pair(3, 2), std::pair(3, 2), std::pair(2, 3)};
+  const auto [shards, size] = kShapes.at(static_cast<std::size_t>(dice.below(kShapes.size())));
+  return {shards, size, dice.percent(50), dice.percent(50), dice.percent(25) ? 2 : 1};
+}
+
+}  // namespace
+
+World::World(std::uint64_t seed, bool tracing)
+    : stage_{Dice(seed), tracing}, scenario_(draw(stage_.dice)), referee_(stage_, machines_, scenario_),
+      valkey_(stage_, referee_, scenario_.shards), plane_(stage_, referee_, machines_, scenario_) {
+  stage_.trace("{} shards of {} {}, {}, maxConcurrent {}", scenario_.shards, scenario_.size, scenario_.pods ? "pods" : "hosts",
+               scenario_.durable ? "durable" : "in memory", scenario_.maxConcurrent);
+  for (int i = 0; i < scenario_.shards * scenario_.size; ++i) {
+    const int shard = i / scenario_.size;
+    valkey_.servers.push_back({.name = sprint("{}{}", static_cast<char>('a' + shard), i % scenario_.size), .home = shard});
+  }
+  valkey_.form();
+  for (Server& server : valkey_.servers) {
+    stage_.trace("{} is #{} at @{}", server.name, server.self.id, server.self.address);
+    machines_.emplace_back(stage_, valkey_, referee_, server, scenario_);
+  }
+}
+
+Verdict World::run() {
+  Dice& dice = stage_.dice;
+  for (int i = 0; i < 4; ++i) tick();
+  changeRevision(1);
+
+  const int faults = dice.below(6);
+  for (int i = 0; i < faults && !stage_.violation; ++i) {
+    const Instant due = stage_.now + dice.between(0ms, dice.percent(50) ? 300ms : 3s);
+    while (stage_.now < due) tick();
+    strike();
+  }
+  const Instant deadline = stage_.now + kPatience;
+  while (!stage_.violation && !isDone()) {
+    for (int i = 0; i < 10; ++i) tick();
+    if (stage_.now > deadline) stage_.fail("the roll never finishes: {}", plane_.status().value_or(ClusterStatus()).why.text());
+  }
+  return {stage_.violation, faults, referee_.excused(), stage_.now - Stage::kBeginning};
+}
+
+void World::tick() {
+  if (stage_.violation) stage_.tracing = false;
+  stage_.now += kTick;
+  valkey_.tick();
+  const auto first = static_cast<std::size_t>(stage_.dice.below(std::ssize(machines_)));
+  for (std::size_t i = 0; i < machines_.size(); ++i) machines_[(first + i) % machines_.size()].tick();
+  referee_.tick();
+  plane_.tick();
+  if (const auto status = stage_.tracing ? plane_.status() : std::nullopt) {
+    const std::string text = sprint("{}: {}", nameOf(status->phase), status->why.text());
+    if (std::exchange(lastStatus_, text) != text) stage_.trace("status: {}", text);
+  }
+}
+
+bool World::isDone() {
+  const bool whole = std::all_of(machines_.begin(), machines_.end(), [&](const Machine& each) {
+    const Server& server = each.server;
+    return !each.revisions().behind() && server.serves(stage_.now) && (server.self.shard == server.home || server.linkUp);
+  });
+  // Only a person may give up on a quorum. This one looks now and then.
+  const bool looks = (stage_.now - Stage::kBeginning) % 2s < 10 * kTick;
+  const auto status = looks || (whole && plane_.idle()) ? plane_.status() : std::nullopt;
+  if (!status) return false;
+  const bool calm = std::all_of(machines_.begin(), machines_.end(), [&](const Machine& each) {
+    return each.agent && each.launcher.running() && stage_.now - each.server.cutOffUntil > 2 * kNodeTimeout;
+  });
+  if (status->why.reason == Reason::QuorumLost && calm) plane_.overrideQuorum();
+  return whole && plane_.idle() && status->phase == Phase::Converged;
+}
+
+void World::changeRevision(int revision) {
+  revision_ = revision;
+  stage_.trace("the revision is r{}", revision);
+  for (Machine& machine : machines_) machine.desire(sprint("r{}", revision));
+}
+
+void World::strike() {
+  Dice& dice = stage_.dice;
+  const int kind = dice.below(100);
+  if (kind < 50) return strikeMachine(machines_[static_cast<std::size_t>(dice.below(std::ssize(machines_)))]);
+  if (kind < 75) return strikeControlPlane();
+  if (kind < 85) return changeRevision(revision_ > 0 && dice.percent(40) ? revision_ - 1 : revision_ + 1);
+
+  const bool drains = kind < 95 && scenario_.pods;
+  const bool moves = dice.percent(50);
+  for (Machine& machine : machines_) {
+    if (kind < 97 && dice.percent(40)) continue;
+    stage_.trace("FAULT {} {}", machine.server.name, drains ? "is drained" : kind < 97 ? "gets SIGTERM" : "loses power");
+    if (drains) {
+      plane_.drain(machine);
+    } else if (kind < 97) {
+      referee_.onFault(machine.server, 15s);
+      machine.launcher.terminate();
+    } else {
+      referee_.onFault(machine.server, 1s);
+      machine.cutPower(dice.between(100ms, 1s), Machine::Damage::None, moves);
+    }
+  }
+}
+
+void World::strikeMachine(Machine& machine) {
+  Dice& dice = stage_.dice;
+  const std::string& name = machine.server.name;
+  const Duration duration = dice.between(kTick, dice.percent(70) ? 1s : kLongestFault);
+  referee_.onFault(machine.server, duration);
+  switch (dice.below(6)) {
+    case 0:
+      stage_.trace("FAULT {}'s server is killed", name);
+      return machine.launcher.killServer();
+    case 1:
+      stage_.trace("FAULT {}'s agent is killed, for {} ms", name, duration.count());
+      return machine.killAgent(duration);
+    case 2:
+      stage_.trace("FAULT {} is cut off, for {} ms", name, duration.count());
+      machine.server.cutOffUntil = std::max(machine.server.cutOffUntil, stage_.now + duration);
+      return;
+    case 3:
+      stage_.trace("FAULT {} is stopped", name);
+      referee_.onFault(machine.server, 15s);
+      return machine.pod ? machine.deletePod() : machine.launcher.terminate();
+    default: break;
+  }
+  const int damage = dice.below(3);
+  const bool moves = dice.percent(40);
+  constexpr std::array kLosses{"nothing else", "its data file", "its volume"};
+  stage_.trace("FAULT {} loses power for {} ms, and {}{}", name, duration.count(), kLosses.at(static_cast<std::size_t>(damage)), moves ? ", and moves" : "");
+  machine.cutPower(duration, static_cast<Machine::Damage>(damage), moves);
+}
+
+void World::strikeControlPlane() {
+  const Duration duration = stage_.dice.between(0ms, 3s);
+  constexpr std::array kKinds{"the coordinator is down", "there are two coordinators", "the store fails", "the network is bad"};
+  const auto kind = static_cast<std::size_t>(stage_.dice.below(kKinds.size()));
+  stage_.trace("FAULT {}, for {} ms", kKinds.at(kind), duration.count());
+  if (kind == 0) plane_.crash(duration);
+  if (kind == 1) plane_.addRival(duration);
+  if (kind == 2) plane_.storeFailsUntil = stage_.now + duration;
+  if (kind == 3) plane_.lossyUntil = stage_.now + duration;
+}
+
+}  // namespace baton::simulation

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tests/simulation/control_plane.h"
+#include "tests/simulation/referee.h"
+
+namespace baton::simulation {
+
+struct Verdict {
+  std::optional<std::string> violation;
+  int faults = 0;
+  int excused = 0;
+  Duration length{};
+};
+
+// One seed's story: a cluster, a roll, faults for a while, and then calm in which it must finish.
+class World {
+ public:
+  World(std::uint64_t seed, bool tracing);
+
+  Verdict run();
+
+ private:
+  void tick();
+  void changeRevision(int revision);
+  void strike();
+  void strikeMachine(Machine& machine);
+  void strikeControlPlane();
+  bool isDone();
+
+  Stage stage_;
+  Scenario scenario_;
+  std::deque<Machine> machines_;
+  Referee referee_;
+  Valkey valkey_;
+  ControlPlane plane_;
+  int revision_ = 0;
+  std::string lastStatus_;
+};
+
+}  // namespace baton::simulation
