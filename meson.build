@@ -27,6 +27,7 @@ libuv = dependency('libuv', include_type: 'system')
 hiredis = dependency('hiredis', include_type: 'system')
 rapidjson = dependency('RapidJSON', include_type: 'system')
 httplib = dependency('cpp-httplib', include_type: 'system')
+http_parser = cpp.find_library('http_parser', has_headers: 'http_parser.h')
 openssl = dependency('openssl', include_type: 'system')
 cli11 = dependency('CLI11', include_type: 'system')
 # Only spdlog's headers are used (see common/base/log.cpp), so none of its link or compile flags.

@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/routes.h"
+#include "common/http/server.h"
 #include "common/protocol/client_flags.h"
 #include "common/protocol/names.h"
 
@@ -15,8 +16,8 @@ int serve(AgentOptions options, const Address& listen, Duration unresponsiveAfte
   if (const auto login = options.login.over({}); !login) return failure(login.error());
 
   SnapshotBoard board;
-  const auto server = http::Server::start({.address = listen},
-                                          agentRoutes(board, options.identity, unresponsiveAfter));
+  const auto server =
+      http::Server::start(listen, agentRoutes(board, options.identity, unresponsiveAfter));
   if (!server) return failure(server.error());
   log::info("watching node {} of cluster {}; listening on {}", options.identity.node,
             options.identity.cluster, listen.text());

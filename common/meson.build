@@ -35,9 +35,22 @@ network = declare_dependency(
   link_with: static_library(
     'network',
     'http/client.cpp',
+    'http/routing.cpp',
     'http/server.cpp',
     'valkey/connection.cpp',
     'valkey/tls_session.cpp',
     dependencies: [base, hiredis, httplib, libuv, openssl],
+  ),
+)
+
+loop_server = declare_dependency(
+  dependencies: [network, http_parser],
+  link_with: static_library(
+    'loop_server',
+    'http/loop_server.cpp',
+    'http/request_reader.cpp',
+    'http/server_tls.cpp',
+    'loop/tcp_listener.cpp',
+    dependencies: [network, http_parser, openssl],
   ),
 )

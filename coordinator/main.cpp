@@ -1,7 +1,7 @@
-#include <thread>
 
 #include "common/base/flags.h"
 #include "common/base/log.h"
+#include "common/http/loop_server.h"
 #include "coordinator/kubernetes/service.h"
 #include "coordinator/platform/local.h"
 #include "coordinator/service/routes.h"
@@ -9,37 +9,34 @@
 namespace baton {
 namespace {
 
-// Each agent holds one. Debian 12's cpp-httplib cannot serve a descriptor above 1023.
-constexpr std::size_t kMaxConnections = 900;
+struct Listening {
+  Address address{"127.0.0.1", 7380};
+  http::ServerTls tls;
+};
 
 // Serves until a signal. `close` must end every poll.
-int serve(Loop& loop, const http::ServerOptions& options, std::vector<http::Route> routes,
+int serve(Loop& loop, const Listening& options, std::vector<http::Route> routes,
           const Task& close) {
-  auto server = http::Server::start(options, std::move(routes));
+  const auto server =
+      http::LoopServer::start(loop, options.address, options.tls, std::move(routes));
   if (!server) return failure(server.error());
   log::info("listening on {}", options.address.text());
 
-  // The server waits for its handlers, and they for the loop, so it is closed from another thread.
-  std::jthread closer;
   const StopSignals signals(loop, [&] {
-    if (closer.joinable()) return;
     close();
-    closer = std::jthread([&] {
-      server->reset();
-      loop.post([&] { loop.stop(); });
-    });
+    (*server)->close([&] { loop.stop(); });
   });
   loop.run();
   return kExitDone;
 }
 
-int serveHosts(const std::string& stateDir, const std::string& tokenFile,
-               const http::ServerOptions& options, Timing timing) {
+int serveHosts(const std::string& stateDir, const std::string& tokenFile, const Listening& options,
+               Timing timing) {
   if (stateDir.empty()) return usageError("give --state-dir, or --kubernetes in a cluster");
-  if (options.certificateFile.empty() != options.keyFile.empty()) {
+  if (options.tls.certificateFile.empty() != options.tls.keyFile.empty()) {
     return usageError("--tls-cert and --tls-key go together");
   }
-  if (!options.address.isLoopback() && (options.certificateFile.empty() || tokenFile.empty())) {
+  if (!options.address.isLoopback() && (options.tls.certificateFile.empty() || tokenFile.empty())) {
     return usageError(sprint(
         "to listen on {}, which is not loopback, give --tls-cert, --tls-key and --token-file",
         options.address.text()));
@@ -59,7 +56,7 @@ int serveHosts(const std::string& stateDir, const std::string& tokenFile,
 }
 
 int serveKubernetes(kubernetes::ServiceOptions cluster, const std::string& resources,
-                    const std::string& nodePorts, http::ServerOptions options, Timing timing) {
+                    const std::string& nodePorts, Listening options, Timing timing) {
   if (cluster.space.empty() || cluster.podName.empty() || cluster.injection.image.empty()) {
     return usageError("--kubernetes needs --namespace, --pod-name and --agent-image");
   }
@@ -76,7 +73,7 @@ int serveKubernetes(kubernetes::ServiceOptions cluster, const std::string& resou
 
   Loop loop;
   kubernetes::Service service(loop, *server, std::move(cluster), timing);
-  options.keyPair = [&service] { return service.certificate(); };
+  options.tls.keyPair = [&service] { return service.certificate(); };
   return serve(loop, options, service.routes(), [&] { service.close(); });
 }
 
@@ -88,8 +85,7 @@ int coordinatorMain(int argc, char** argv) {
   std::string resources = "{}";
   std::string nodePorts = "30000-32767";
   Timing timing;
-  http::ServerOptions options{
-      .address = {"127.0.0.1", 7380}, .maxConnections = kMaxConnections, .keepAlive = true};
+  Listening options;
 
   Flags flags("baton-coordinator", "Decides which Valkey node may be disrupted next.");
   flags
@@ -97,8 +93,8 @@ int coordinatorMain(int argc, char** argv) {
       .add("--settle", timing.settle, "How long a primary waits for replicas that may yet ask")
       .add("--stall-after", timing.stallAfter, "The age at which a permit is reported as Stalled")
       .add("--state-dir", stateDir, "On a host: folder for the ledgers")
-      .add("--tls-cert", options.certificateFile, "On a host: certificate to serve HTTPS with")
-      .add("--tls-key", options.keyFile, "On a host: its key")
+      .add("--tls-cert", options.tls.certificateFile, "On a host: certificate to serve HTTPS with")
+      .add("--tls-key", options.tls.keyFile, "On a host: its key")
       .add("--token-file", tokenFile, "On a host: file with the bearer token that /v1/ asks for")
       .addLogFormat()
       .addSwitch("--kubernetes", inCluster, "Run in a cluster. The chart sets this and the rest")

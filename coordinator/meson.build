@@ -1,5 +1,5 @@
 coordinator_core = declare_dependency(
-  dependencies: [network, openssl],
+  dependencies: [loop_server, openssl],
   link_with: static_library(
     'coordinator',
     'core/agentless.cpp',

@@ -93,6 +93,16 @@ process_tests = executable(
   override_options: quick,
 )
 
+pod_support = declare_dependency(
+  dependencies: support,
+  link_with: static_library(
+    'pod_support',
+    'kubernetes/pod_cluster.cpp',
+    dependencies: [catch2, network],
+    override_options: quick,
+  ),
+)
+
 # Only scripts/test can run these, inside the cluster that it starts.
 executable(
   'kubernetes-tests',
@@ -101,10 +111,31 @@ executable(
   'kubernetes/drain_test.cpp',
   'kubernetes/node_port_test.cpp',
   'kubernetes/operator_test.cpp',
-  'kubernetes/pod_cluster.cpp',
   'kubernetes/roll_test.cpp',
-  dependencies: support,
+  dependencies: pod_support,
   override_options: quick,
+)
+
+# For scripts/bench, scripts/soak and scripts/clients.
+executable(
+  'trials',
+  '../coordinator/cli/verify/router.cpp',
+  'trials/clients.cpp',
+  'trials/config_bench.cpp',
+  'trials/crowd.cpp',
+  'trials/figures.cpp',
+  'trials/footprint_bench.cpp',
+  'trials/gap_bench.cpp',
+  'trials/large_roll.cpp',
+  'trials/latency_plot.cpp',
+  'trials/plain_cluster.cpp',
+  'trials/scale_bench.cpp',
+  'trials/soak.cpp',
+  'trials/testbed.cpp',
+  'trials/upgrade_bench.cpp',
+  dependencies: pod_support,
+  build_by_default: false,
+  override_options: 'optimization=1',
 )
 
 test('unit', unit_tests)

@@ -27,6 +27,7 @@ void Guardian::update(const std::optional<Lineage>& told, bool coordinatorDown) 
     question_ = question;
     askedAt_ = monotonicNow();
     own_.reset();
+    told_.reset();
     if (asked && launcher_.state()->remains) {
       const LauncherState& state = *launcher_.state();
       auto parsed = parseTopology(state.remains->nodeList, state.endpoint.access.tls.has_value());
@@ -36,7 +37,8 @@ void Guardian::update(const std::optional<Lineage>& told, bool coordinatorDown) 
     }
   }
   if (question_.empty()) return watchForOrphanedDeath();
-  takeUpQuestion(told, coordinatorDown);
+  if (told) told_ = told;
+  takeUpQuestion(told_, coordinatorDown);
 }
 
 void Guardian::takeUpQuestion(const std::optional<Lineage>& told, bool coordinatorDown) {

@@ -41,6 +41,7 @@ class Guardian {
   Instant askedAt_;
   std::string settled_;  // The question, or else the incarnation, that was last dealt with.
   std::optional<Topology> own_;
+  std::optional<Lineage> told_;  // It stays true when the coordinator goes away.
   Succession::Occasion occasion_ = Succession::Occasion::Start;
   std::unique_ptr<Succession> succession_;
   std::unique_ptr<ProcedureRunner> runner_;

@@ -5,13 +5,14 @@
 namespace baton {
 namespace {
 
-constexpr Duration kPollLength = 1s;
 constexpr Duration kRetryInterval = 250ms;
 constexpr int kLeaderSearches = 10;
+// News comes in bursts, and a new connection may cost a TLS handshake.
+constexpr Duration kAnnouncerLinger = 5s;
 
-http::ClientOptions tuned(http::ClientOptions options, bool keepAlive) {
+http::ClientOptions tuned(http::ClientOptions options) {
   options.timeout = 3 * kPollLength;
-  options.keepAlive = keepAlive;
+  options.keepAlive = true;
   return options;
 }
 
@@ -21,8 +22,8 @@ CoordinatorLink::CoordinatorLink(Loop& loop, http::ClientOptions options, Report
                                  std::function<void(Result<Instructions>)> onReply)
     : loop_(loop),
       onReply_(std::move(onReply)),
-      poller_(tuned(options, true)),
-      announcer_(tuned(std::move(options), false)),
+      poller_(tuned(options)),
+      announcer_(tuned(std::move(options))),
       report_(std::move(identity)) {
   report_.session = randomId();
   pollThread_ = std::jthread([this] { poll(); });
@@ -44,7 +45,7 @@ void CoordinatorLink::update(const NodeState& state, const std::vector<Peer>& vi
   const bool news = !hasState_ || state.isNewsAfter(report_.state);
   if (state.viewDigest != report_.state.viewDigest) {
     view_ = view;
-    viewOwed_ = true;
+    viewOwed_ = viewOwed_ || view.size() <= kSmallView;
   }
   report_.state = state;
   hasState_ = true;
@@ -64,15 +65,17 @@ void CoordinatorLink::poll() {
     });
     lock.lock();
     seen = reply ? reply->digest : "";
-    viewOwed_ = viewOwed_ || !reply || reply->needView;
+    viewOwed_ = viewOwed_ || (reply ? reply->needView : view_.size() <= kSmallView);
     if (!reply) wakeup_.wait_for(lock, kRetryInterval, [this] { return closing_; });
   }
 }
 
 void CoordinatorLink::announce() {
   std::unique_lock lock(mutex_);
+  const auto due = [this] { return hasNews_ || closing_; };
   while (true) {
-    wakeup_.wait(lock, [this] { return hasNews_ || closing_; });
+    if (!wakeup_.wait_for(lock, kAnnouncerLinger, due)) announcer_.disconnect();
+    wakeup_.wait(lock, due);
     if (closing_) return;
     lock.unlock();
     // The poll's replies are the ones that count, because they come in order. If this report is

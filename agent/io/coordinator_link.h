@@ -42,7 +42,7 @@ class CoordinatorLink {
   std::vector<Peer> view_;
   bool hasState_ = false;
   bool hasNews_ = false;
-  bool viewOwed_ = true;
+  bool viewOwed_ = false;
   bool closing_ = false;
 
   std::jthread pollThread_;

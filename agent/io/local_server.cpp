@@ -112,7 +112,10 @@ void LocalServer::remember(const Observation& seen) {
 void LocalServer::scheduleNext() {
   observing_ = false;
   const bool starting = monotonicNow() - startedAt_ < kStartupPeriod && whyUnfit(vitals_);
-  const Duration pause = again_ ? 0ms : busy_ || starting ? kBusyInterval : kRestingInterval;
+  // Listing a large cluster's nodes takes the server a while.
+  const Duration busy =
+      std::clamp<Duration>(1ms * (lastTopology_.nodes.size() / 2), kBusyInterval, kRestingInterval);
+  const Duration pause = again_ ? 0ms : busy_ || starting ? busy : kRestingInterval;
   timer_.after(pause, [this] { observe(); });
 }
 

@@ -25,6 +25,8 @@ class Descriptor {
 
   explicit operator bool() const { return fd_ >= 0; }
   [[nodiscard]] int get() const { return fd_; }
+  // Someone else closes it from now on.
+  void release() { fd_ = -1; }
 
  private:
   int fd_;

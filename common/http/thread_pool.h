@@ -11,7 +11,7 @@
 namespace baton::http {
 
 // Starts a thread only when none is idle, up to a limit. cpp-httplib's own pool starts all of its
-// threads at once, and long polls need a limit far above the usual load.
+// threads at once.
 class ThreadPool {
  public:
   explicit ThreadPool(std::size_t limit) : limit_(limit) {}

@@ -35,6 +35,7 @@ struct Pending {
 };
 
 using Connecting = Pending<uv_connect_t>;
+using Finishing = Pending<uv_shutdown_t>;
 using Writing = Pending<uv_write_t, std::string>;
 using Resolving = Pending<uv_getaddrinfo_t, std::function<void(int, const addrinfo*)>>;
 
@@ -88,6 +89,16 @@ Stream::Stream(Loop& loop, uv_stream_s* listener, Events events)
   if (const int status = uv_accept(listener, &(*handle_)->stream); status != 0) {
     fail(status);
   } else {
+    startReading();
+  }
+}
+
+Stream::Stream(Loop& loop, Descriptor socket, Events events)
+    : Stream(loop, false, std::move(events)) {
+  if (const int status = uv_tcp_open(&(*handle_)->tcp, socket.get()); status != 0) {
+    fail(status);
+  } else {
+    socket.release();
     startReading();
   }
 }
@@ -164,6 +175,17 @@ void Stream::write(std::string bytes) {
     return uv_write(&pending.request, &(*handle_)->stream, &buffer, 1,
                     [](uv_write_t* request, int /*status*/) { Writing::finish(request); });
   });
+}
+
+void Stream::finishWriting() {
+  Finishing::start({}, [&](Finishing& pending) {
+    return uv_shutdown(&pending.request, &(*handle_)->stream,
+                       [](uv_shutdown_t* request, int /*status*/) { Finishing::finish(request); });
+  });
+}
+
+std::size_t Stream::backlog() const {
+  return uv_stream_get_write_queue_size(&(*handle_)->stream);
 }
 
 void Stream::fail(int status) {

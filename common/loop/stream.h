@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "common/base/address.h"
+#include "common/base/files.h"
 #include "common/base/result.h"
 #include "common/loop/loop.h"
 
@@ -29,10 +30,16 @@ class Stream {
   Stream(Loop& loop, const Address& address, Events events);
   // Accepts the connection that is waiting on a unix socket.
   Stream(Loop& loop, uv_stream_s* listener, Events events);
+  // Takes over a connected TCP socket.
+  Stream(Loop& loop, Descriptor socket, Events events);
   ~Stream();
 
   // What is written before the connection is up is sent once it is.
   void write(std::string bytes);
+  // The peer sees the end once it has read all that was written.
+  void finishWriting();
+  // Bytes that were written, and that the kernel has not taken yet.
+  [[nodiscard]] std::size_t backlog() const;
 
   [[nodiscard]] bool connected() const { return connected_; }
 

@@ -107,6 +107,7 @@ struct Instructions {
   bool hostLeaving = false;         // So the node is a poor successor.
   std::optional<Address> announce;  // To clients. With no host, nothing; if absent, what it was.
 
+  bool operator==(const Instructions&) const = default;
   static void fields(auto& self, auto& field) {
     field.required("digest", self.digest);
     field("busy", self.busy);

@@ -16,6 +16,11 @@ namespace baton {
 inline constexpr int kProtocolFormat = 1;
 inline constexpr std::string_view kReportsPath = "/v1/reports";
 
+// How long an agent lets the reply to a report wait. The next report is its heartbeat.
+inline constexpr Duration kPollLength = 1s;
+// All nodes see the same, so a view with more nodes than this is sent only on request.
+inline constexpr std::size_t kSmallView = 32;
+
 enum class Role : std::uint8_t { Unknown, Primary, Replica };
 
 constexpr auto namesOf(Role /*tag*/) {

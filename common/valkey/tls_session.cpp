@@ -59,6 +59,15 @@ Result<TlsSession> TlsSession::open(const TlsFiles& files) {
   return session;
 }
 
+Result<TlsSession> TlsSession::accept(SSL_CTX* context) {
+  TlsSession session;
+  session.ssl_.reset(SSL_new(context), SSL_free);
+  if (!session.ssl_) return tlsFailure("cannot set up TLS");
+  SSL_set_bio(session.ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  SSL_set_accept_state(session.ssl_.get());
+  return session;
+}
+
 Result<TlsSession::Traffic> TlsSession::pump(std::string_view fromApplication,
                                              std::string_view fromNetwork) {
   SSL* ssl = ssl_.get();
@@ -82,7 +91,7 @@ Result<TlsSession::Traffic> TlsSession::pump(std::string_view fromApplication,
     if (SSL_write(ssl, unsent_.data(), static_cast<int>(unsent_.size())) <= 0) {
       return tlsFailure("TLS");
     }
-    unsent_.clear();
+    std::string().swap(unsent_);
   }
   while ((count = BIO_read(SSL_get_wbio(ssl), chunk.data(), chunk.size())) > 0) {
     traffic.toNetwork.append(chunk.data(), static_cast<std::size_t>(count));

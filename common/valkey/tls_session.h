@@ -7,15 +7,18 @@
 #include "common/base/result.h"
 #include "common/valkey/access.h"
 
+struct ssl_ctx_st;
 struct ssl_st;
 
 namespace baton {
 
-// The client's side of one TLS connection, as a filter with no socket of its own.
+// One side of a TLS connection, as a filter with no socket of its own.
 class TlsSession {
  public:
-  // Reads the files anew, so that each connection takes up a renewed certificate.
+  // A client's. It reads the files anew, so that each connection takes up a renewed certificate.
   static Result<TlsSession> open(const TlsFiles& files);
+  // A server's.
+  static Result<TlsSession> accept(ssl_ctx_st* context);
 
   struct Traffic {
     std::string toNetwork;

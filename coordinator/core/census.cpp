@@ -8,27 +8,35 @@ namespace baton {
 
 Census::Census(const Situation& situation, const Ledger& ledger)
     : situation_(situation), ledger_(ledger) {
+  byId_.reserve(situation.nodes.size());
+  byName_.reserve(situation.nodes.size());
   for (const auto& [name, node] : situation.nodes) {
+    byName_.emplace(name, &node);
     if (!situation.isFresh(node) || !node.state.facts || !node.view) continue;
-    if (node.facts().id.empty() || !byId_.emplace(node.facts().id, &node).second) continue;
+    if (node.facts().id.empty() || !byId_.emplace(node.facts().id.hex, &node).second) continue;
     serving_.push_back(&node);
+    versions_.insert(node.state.workload.version);
   }
 }
 
 const Node* Census::reporting(const std::string& name) const {
-  const auto found = situation_.nodes.find(name);
-  const bool fresh = found != situation_.nodes.end() && situation_.isFresh(found->second);
-  return fresh ? &found->second : nullptr;
+  const auto found = byName_.find(name);
+  return found != byName_.end() && situation_.isFresh(*found->second) ? found->second : nullptr;
 }
 
 const Node* Census::serving(const NodeId& id) const {
-  const auto found = byId_.find(id);
+  const auto found = byId_.find(id.hex);
   return found == byId_.end() ? nullptr : found->second;
 }
 
 const Node* Census::serving(const std::string& name) const {
   const Node* node = reporting(name);
   return node != nullptr && node->state.facts && serving(node->facts().id) == node ? node : nullptr;
+}
+
+bool Census::canSyncFromAll(Version version) const {
+  return std::all_of(versions_.begin(), versions_.end(),
+                     [&](Version each) { return canSyncFrom(version, each); });
 }
 
 std::vector<const Node*> Census::ownersOf(const SlotSet& slots) const {
@@ -50,8 +58,8 @@ SlotSet Census::shardOf(const Node& node) {
 }
 
 bool Census::isRetired(const std::string& name) const {
-  const auto found = situation_.nodes.find(name);
-  return found != situation_.nodes.end() && found->second.pod && found->second.pod->retired();
+  const auto found = byName_.find(name);
+  return found != byName_.end() && found->second->pod && found->second->pod->retired();
 }
 
 bool Census::belongs(const std::string& name) const {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "coordinator/core/situation.h"
@@ -24,6 +25,9 @@ class Census {
   [[nodiscard]] const std::vector<const Node*>& serving() const { return serving_; }
   [[nodiscard]] const Node* serving(const NodeId& id) const;
   [[nodiscard]] const Node* serving(const std::string& name) const;
+
+  // Whether a node of this version could sync from every serving node.
+  [[nodiscard]] bool canSyncFromAll(Version version) const;
 
   // The serving nodes that say that they own any of these slots.
   [[nodiscard]] std::vector<const Node*> ownersOf(const SlotSet& slots) const;
@@ -57,7 +61,9 @@ class Census {
   const Situation& situation_;
   const Ledger& ledger_;
   std::vector<const Node*> serving_;
-  std::map<NodeId, const Node*> byId_;
+  std::unordered_map<std::string_view, const Node*> byId_;
+  std::unordered_map<std::string_view, const Node*> byName_;
+  std::set<Version> versions_;
 };
 
 }  // namespace baton

@@ -107,23 +107,34 @@ void join(const Node& node, const Census& census, Plan& plan) {
 
 // A replica that never got any data may be left following an identity that is gone.
 void reattach(const Node& node, const Census& census, Plan& plan) {
+  const NodeId& primary = node.facts().primaryId;
+  if (node.facts().keys > 0 || primary.empty() || census.serving(primary) != nullptr) return;
   const auto owners = census.ownersOf(census.member(node.name).slots);
-  if (node.facts().keys > 0 || owners.size() != 1 || !census.isReplaced(node.facts().primaryId))
-    return;
+  if (owners.size() != 1 || !census.isReplaced(primary)) return;
   order(plan, node, Order::Kind::Replicate, owners.front()->contact(),
         because(Reason::Rejoining, "its primary was replaced by {}", owners.front()->name));
 }
 
-void remeet(const Node& node, const Census& census, Plan& plan) {
-  for (const auto& peer : node.view->nodes) {
+// The nodes that are not where this view has them.
+std::vector<const Node*> movedIn(const Topology& view, const Census& census) {
+  std::vector<const Node*> moved;
+  for (const auto& peer : view.nodes) {
     const Node* other = census.serving(peer.id);
-    if (other == nullptr || other == &node || peer.address == other->state.address) continue;
+    if (other == nullptr || peer.address == other->state.address) continue;
     // A node with several addresses may be known by another than the one that it reports from.
     // Or, for the moment until the launcher has read nodes.conf, by the one that it announces to
     // clients.
     if (peer.healthy() &&
         (other->hostGuessed || (other->pod && other->pod->announce == peer.address)))
       continue;
+    moved.push_back(other);
+  }
+  return moved;
+}
+
+void remeet(const Node& node, const std::vector<const Node*>& moved, Plan& plan) {
+  for (const Node* other : moved) {
+    if (other == &node) continue;
     order(plan, node, Order::Kind::Meet, other->contact(),
           because(Reason::AddressChanged, "{} is at {} now", other->name,
                   other->state.address.text()));
@@ -178,13 +189,16 @@ void planMembership(const Census& census, Plan& plan) {
     if (!census.member(node->name).joined) assignShard(*node, census, plan);
   }
   planOrphanedShards(census, plan);
+  std::map<const Topology*, std::vector<const Node*>> moved;  // Most nodes share one view.
   for (const Node* node : census.serving()) {
     if (census.member(node->name).joined) {
       reattach(*node, census, plan);
     } else {
       join(*node, census, plan);
     }
-    remeet(*node, census, plan);
+    const auto [entry, isNew] = moved.try_emplace(node->view.get());
+    if (isNew) entry->second = movedIn(*node->view, census);
+    remeet(*node, entry->second, plan);
     forgetFormerIds(*node, census, plan);
   }
   for (const auto& [name, node] : census.situation().nodes) {

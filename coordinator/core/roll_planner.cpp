@@ -223,8 +223,16 @@ class RollPlanner {
                        [](const Node* node) { return node->facts().role == Role::Replica; });
   }
 
+  // It changes only with the permits, and so is worked out once for the whole queue.
+  const std::optional<Cause>& divergenceFor(const Node& node) {
+    const bool broken = broken_.contains(node.name);
+    const auto [entry, isNew] = divergences_.try_emplace({broken, permits_.size()});
+    if (isNew) entry->second = whyNotConverged(census_, broken ? holdersAndBroken() : holders());
+    return entry->second;
+  }
+
   [[nodiscard]] std::optional<Cause> whyWaits(const Node& node,
-                                              const std::vector<const Node*>& queue) const {
+                                              const std::vector<const Node*>& queue) {
     if (situation_.settings.paused) return because(Reason::Paused, "the cluster is paused");
     if (auto blocker = standing_.blockerOf(node)) return blocker;
     if (auto full = whyNoRoom(node)) return full;
@@ -232,9 +240,9 @@ class RollPlanner {
       if (!situation_.isFresh(node)) return whySilent(node.name, census_);
       return node.state.trouble.value_or(Cause{Reason::ReportMissing, "its view is on its way"});
     }
-    const bool broken = broken_.contains(node.name);
-    if (auto cause = whyNotConverged(census_, broken ? holdersAndBroken() : holders()))
-      return cause;
+    if (const auto& cause = divergenceFor(node)) return cause;
+    // The roll call that an earlier node waits for may change everything.
+    if (unconfirmed_ && standing_.isPrimary(node)) return unconfirmed_;
     return standing_.isPrimary(node) ? whyPrimaryWaits(node, queue) : std::nullopt;
   }
 
@@ -242,8 +250,9 @@ class RollPlanner {
     if (auto cause = whyWaits(node, queue)) {
       plan_.waits[node.name] = std::move(*cause);
     } else if (!confirmed()) {
-      plan_.waits[node.name] = {Reason::AwaitingWorkloadRevision,
-                                "checking that every node agrees"};
+      const Cause checking{Reason::AwaitingWorkloadRevision, "checking that every node agrees"};
+      plan_.waits[node.name] = checking;
+      if (standing_.isPrimary(node)) unconfirmed_ = checking;
     } else {
       const std::string revision = standing_.demand(node).value_or(Demand{}).revision;
       plan_.ledger.members.try_emplace(node.name);  // An outsider may be none yet.
@@ -323,6 +332,8 @@ class RollPlanner {
   Plan& plan_;
   std::vector<Permit>& permits_;
   Names broken_;
+  std::map<std::pair<bool, std::size_t>, std::optional<Cause>> divergences_;
+  std::optional<Cause> unconfirmed_;
 };
 
 }  // namespace

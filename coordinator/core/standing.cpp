@@ -43,7 +43,7 @@ std::optional<Cause> Standing::blockerOf(const Node& node) const {
   const auto wanted = demand(node);
   if (!wanted || wanted->method != RestartMethod::InPlace) return std::nullopt;
   const Workload& workload = node.state.workload;
-  if (workload.blocker) return workload.blocker;
+  if (workload.blocker || census_.canSyncFromAll(workload.desiredVersion)) return workload.blocker;
   // It comes back as the replica of its primary, or of whichever replica succeeds it.
   for (const auto& name : census_.membersOf(census_.member(node.name).slots)) {
     const Node* mate = census_.serving(name);

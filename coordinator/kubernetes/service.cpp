@@ -114,16 +114,26 @@ http::Response Service::askLeader(const json::Value& request) const {
                           kTooManyRequests);
 }
 
-http::Response Service::report(const http::Request& request) {
-  if (lease_.term() == 0) return http::errorResponse(notLeader());
-  const auto caller = tokens_.review(request.bearerToken);
-  const auto parsed = caller ? json::decode<Report>(request.body) : caller.error();
-  if (!parsed) return http::errorResponse(parsed.error());
-  return onLoop(loop_, [=, this](const Deliver& deliver) {
-    if (!leader_) return deliver(http::errorResponse(notLeader()));
-    leader_->submit(*parsed, *caller,
-                    [deliver](const auto& reply) { deliver(http::respond(reply)); });
+void Service::report(const http::Request& request, const Deliver& deliver) {
+  if (!leader_) return deliver(http::errorResponse(notLeader()));
+  if (const auto caller = tokens_.remembered(request.bearerToken))
+    return submit(request.body, *caller, deliver);
+  // When a new leader has thousands to review, an agent may have given up before its turn.
+  reviewers_.submit([=, this, deadline = monotonicNow() + 3s] {
+    const auto caller = monotonicNow() < deadline
+                            ? tokens_.review(request.bearerToken)
+                            : Cause{Reason::Unresponsive, "too many tokens await review"};
+    loop_.post([=, this] { submit(request.body, caller, deliver); });
   });
+}
+
+void Service::submit(const std::string& body, const Result<PodIdentity>& caller,
+                     const Deliver& deliver) {
+  auto parsed = caller ? json::decode<Report>(body) : caller.error();
+  if (!parsed || !leader_)
+    return deliver(http::errorResponse(parsed ? notLeader() : parsed.error()));
+  leader_->submit(std::move(*parsed), *caller,
+                  [deliver](const auto& reply) { deliver(http::respond(reply)); });
 }
 
 std::vector<http::Route> Service::routes() {
@@ -149,7 +159,9 @@ std::vector<http::Route> Service::routes() {
   webhook("/v1/validate", [this](const auto& request) { return validate(request); });
   webhook(kEvictPath, [this](const auto& request) { return evict(request); });
   routes.push_back(
-      {"POST", std::string(kReportsPath), [this](const auto& request) { return report(request); }});
+      {.method = "POST",
+       .pattern = std::string(kReportsPath),
+       .longPoll = [this](const auto& request, const auto& deliver) { report(request, deliver); }});
   return routes;
 }
 

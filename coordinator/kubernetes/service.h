@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/http/server.h"
+#include "common/http/routing.h"
+#include "common/http/thread_pool.h"
 #include "coordinator/kubernetes/cache.h"
 #include "coordinator/kubernetes/certificate_keeper.h"
 #include "coordinator/kubernetes/injector.h"
@@ -43,7 +44,9 @@ class Service {
   http::Response validate(const json::Value& request) const;
   http::Response evict(const json::Value& request);
   http::Response askLeader(const json::Value& request) const;
-  http::Response report(const http::Request& request);
+  void report(const http::Request& request, const http::Deliver& deliver);
+  void submit(const std::string& body, const Result<PodIdentity>& caller,
+              const http::Deliver& deliver);
 
   Loop& loop_;
   http::ClientOptions server_;
@@ -61,6 +64,7 @@ class Service {
   bool changed_ = false;
   Instant synchronisedAt_;
   std::unique_ptr<Leader> leader_;
+  http::ThreadPool reviewers_{16};  // Of tokens.
 };
 
 }  // namespace baton::kubernetes

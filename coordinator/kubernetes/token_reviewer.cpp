@@ -15,16 +15,19 @@ std::string firstOf(const json::Value& list) {
 
 }  // namespace
 
+std::optional<PodIdentity> TokenReviewer::remembered(const std::string& token) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = accepted_.find(token);
+  if (known == accepted_.end() || monotonicNow() >= known->second.until) return std::nullopt;
+  return known->second.pod;
+}
+
 Result<PodIdentity> TokenReviewer::review(const std::string& token) {
   const Cause refusal{Reason::Unauthorized,
                       "this needs a pod's token for the audience valkey-baton"};
   if (token.empty()) return refusal;
+  if (const auto known = remembered(token)) return *known;
   const Instant now = monotonicNow();
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto known = accepted_.find(token);
-    if (known != accepted_.end() && now < known->second.until) return known->second.pod;
-  }
 
   const auto review =
       Api(server_, 2s)

@@ -21,6 +21,8 @@ class TokenReviewer {
   explicit TokenReviewer(http::ClientOptions server) : server_(std::move(server)) {}
 
   Result<PodIdentity> review(const std::string& token);
+  // Never asks the API server.
+  std::optional<PodIdentity> remembered(const std::string& token);
 
  private:
   struct Entry {

@@ -4,7 +4,7 @@
 
 #include "common/base/result.h"
 #include "common/base/time.h"
-#include "common/http/server.h"
+#include "common/http/server_tls.h"
 
 namespace baton::kubernetes {
 

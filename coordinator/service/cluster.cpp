@@ -76,6 +76,8 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   if (node.hostGuessed) state.address.host = sender.host;
   node.reportedPod = sender.podUid;
   const bool wasFresh = node.reportedAt && now - *node.reportedAt <= situation_.timing.staleAfter;
+  // An answer to a roll call is news only when it is the last.
+  const bool answers = std::exchange(node.state.rollCall, state.rollCall) != state.rollCall;
   news_ = news_ || !wasFresh || report.view || state.isNewsAfter(node.state);
   adoptView(node, report);
   if (state.incarnation != node.state.incarnation) node.hadReplicas = false;
@@ -95,6 +97,7 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   node.shard = report.shard;
   node.state = std::move(state);
   node.reportedAt = now;
+  news_ = news_ || (answers && everyoneAnswered());
   return {};
 }
 
@@ -109,6 +112,20 @@ void Cluster::adoptView(Node& node, Report& report) {
     views_[digest] = node.view;
   }
   std::erase_if(views_, [](const auto& entry) { return entry.second.expired(); });
+}
+
+// Of the nodes that see the same, one is asked what that is.
+void Cluster::shareViews() {
+  std::set<std::string_view> wanted;
+  askedForView_.clear();
+  for (auto& [name, node] : situation_.nodes) {
+    const std::string& digest = node.state.viewDigest;
+    if (node.view || digest.empty()) continue;
+    if (const auto known = views_.find(digest); known != views_.end())
+      node.view = known->second.lock();
+    if (!node.view && situation_.isFresh(node) && wanted.insert(digest).second)
+      askedForView_.insert(name);
+  }
 }
 
 void Cluster::refreshPods() {
@@ -159,6 +176,7 @@ void Cluster::replan(Instant now, WallTime wallNow) {
   news_ = false;
   situation_.now = now;
   situation_.wallNow = std::chrono::floor<std::chrono::seconds>(wallNow);  // As it is stored.
+  shareViews();
   refreshPods();
   refreshDemands();
   if (calledAt_ && now - *calledAt_ > 2 * situation_.timing.staleAfter) calledAt_.reset();
@@ -219,7 +237,7 @@ void Cluster::adopt(Plan plan) {
 Instructions Cluster::instructionsFor(const std::string& node) const {
   const Node& known = situation_.nodes.at(node);
   Instructions instructions{.busy = busySince_ && situation_.now - *busySince_ < kLongestBusy,
-                            .needView = !known.view && !known.state.viewDigest.empty(),
+                            .needView = !known.view && askedForView_.contains(node),
                             .behind = plan_.waits.contains(node),
                             .rollCall = rollCall_,
                             .clearance = entryFor(plan_.clearances, node),
@@ -233,7 +251,12 @@ Instructions Cluster::instructionsFor(const std::string& node) const {
     instructions.hostLeaving = known.pod->hostLeaving;
     instructions.announce = known.pod->announce;
   }
-  instructions.digest = Fingerprint().add(json::encode(instructions)).hex();
+  instructions.digest = lastDigested_.digest;
+  if (instructions.digest.empty() || instructions != lastDigested_) {
+    instructions.digest.clear();
+    instructions.digest = Fingerprint().add(json::encode(instructions)).hex();
+    lastDigested_ = instructions;
+  }
   return instructions;
 }
 

@@ -32,6 +32,12 @@ class Cluster {
   [[nodiscard]] bool hasNews() const { return news_; }
   void noteNews() { news_ = true; }
   [[nodiscard]] Instant plannedAt() const { return situation_.now; }
+  // Whether nothing is under way that time alone could move on.
+  [[nodiscard]] bool resting() const {
+    return !busySince_ && plan_.waits.empty() && !calledAt_ && !storeFault_ &&
+           situation_.evictionRequests.empty();
+  }
+  [[nodiscard]] std::size_t size() const { return situation_.nodes.size(); }
   void replan(Instant now, WallTime wallNow);
 
   [[nodiscard]] Instructions instructionsFor(const std::string& node) const;
@@ -62,6 +68,7 @@ class Cluster {
 
   Result<bool> admit(const Report& report);
   void adoptView(Node& node, Report& report);
+  void shareViews();
   void refreshPods();
   void refreshDemands();
   [[nodiscard]] bool everyoneAnswered() const;
@@ -80,6 +87,8 @@ class Cluster {
   std::map<std::string, std::weak_ptr<const Topology>> views_;  // By digest.
   std::map<std::string, std::string> demands_;                  // The revision each node waits for.
 
+  std::set<std::string> askedForView_;
+  mutable Instructions lastDigested_;  // Most nodes are told the same.
   std::int64_t rollCall_;
   std::optional<Instant> calledAt_;
   std::optional<Instant> busySince_;

@@ -9,7 +9,10 @@ namespace {
 
 constexpr Duration kTick = 100ms;
 constexpr Duration kReplanInterval = 250ms;  // Time passing is news too.
-constexpr Duration kLongestPoll = 2s;        // A poll is also a heartbeat.
+constexpr Duration kRestingReplanInterval = 1s;
+// Every node of a large cluster reports each change to it. It is planned for once in a while.
+constexpr int kNodesPerMillisecond = 50;
+constexpr Duration kLongestPoll = 2s;  // A poll is also a heartbeat.
 
 // Long enough for an agent that has gone silent to count as such.
 constexpr Duration kEvictionPatience = 4s;
@@ -48,7 +51,7 @@ void Coordinator::Entry::dismissAll() {
 
 void Coordinator::replanSoon() {
   for (auto& [name, entry] : entries_) entry.cluster.noteNews();
-  soon_.after(0ms, [this] { turn(); });
+  soon_.after(0ms, [this] { takeUpNews(); });
 }
 
 Coordinator::Entry& Coordinator::add(const std::string& name, ClusterRecord record) {
@@ -73,7 +76,7 @@ void Coordinator::submit(Report report, const Sender& sender, const Respond& res
   }
   if (entry.cluster.hasNews()) {
     // Reports that arrive together are planned for together.
-    soon_.after(0ms, [this] { turn(); });
+    soon_.after(0ms, [this] { takeUpNews(); });
   } else if (auto current = entry.cluster.instructionsFor(poll.node);
              current.digest != poll.seen || poll.deadline <= now) {
     return respond(std::move(current));
@@ -89,13 +92,26 @@ void Coordinator::evict(const std::string& cluster, EvictionRequest request,
   request.id = ++petitions_;
   found->second.petitions.push_back({request.id, monotonicNow() + kEvictionPatience, respond});
   found->second.cluster.ask(std::move(request));
-  soon_.after(0ms, [this] { turn(); });
+  soon_.after(0ms, [this] { takeUpNews(); });
 }
 
 void Coordinator::turn() {
   const Instant now = monotonicNow();
   for (auto& [name, entry] : entries_) {
-    advance(entry, entry.cluster.hasNews() || now - entry.cluster.plannedAt() >= kReplanInterval);
+    const Duration interval = entry.cluster.resting() ? kRestingReplanInterval : kReplanInterval;
+    advance(entry, entry.cluster.hasNews() || now - entry.cluster.plannedAt() >= interval);
+  }
+}
+
+void Coordinator::takeUpNews() {
+  const Instant now = monotonicNow();
+  for (auto& [name, entry] : entries_) {
+    if (!entry.cluster.hasNews()) continue;
+    if (now - entry.cluster.plannedAt() >= 1ms * (entry.cluster.size() / kNodesPerMillisecond)) {
+      advance(entry, true);
+    } else {
+      soon_.after(1ms, [this] { takeUpNews(); });
+    }
   }
 }
 

@@ -67,6 +67,7 @@ class Coordinator {
 
   Entry& add(const std::string& name, ClusterRecord record);
   void turn();
+  void takeUpNews();
   static void advance(Entry& entry, bool replan);
 
   Platform& platform_;

@@ -121,13 +121,12 @@ std::vector<http::Route> readingRoutes(Loop& loop, const std::function<Coordinat
 std::vector<http::Route> localRoutes(Loop& loop, Coordinator& coordinator,
                                      const std::string& tokenFile) {
   const auto current = [&coordinator] { return &coordinator; };
-  const auto report = [&](const Request& request) {
-    const auto parsed = json::decode<Report>(request.body);
-    if (!parsed) return http::errorResponse(parsed.error());
-    return onLoop(loop, [&, parsed, host = request.remoteHost](const Deliver& deliver) {
-      coordinator.submit(*parsed, {.host = host},
-                         [deliver](const auto& reply) { deliver(http::respond(reply)); });
-    });
+  const auto report = [&coordinator, tokenFile](const Request& request, const Deliver& deliver) {
+    const auto allowed = authorise(request, tokenFile);
+    auto parsed = allowed ? json::decode<Report>(request.body) : allowed.error();
+    if (!parsed) return deliver(http::errorResponse(parsed.error()));
+    coordinator.submit(std::move(*parsed), {.host = request.remoteHost},
+                       [deliver](const auto& reply) { deliver(http::respond(reply)); });
   };
   auto routes = readingRoutes(loop, current);
   routes.push_back(
@@ -143,7 +142,7 @@ std::vector<http::Route> localRoutes(Loop& loop, Coordinator& coordinator,
   post("handoff", Intervention::Verb::Handoff, {"node", "by"});
   post("override/permit", Intervention::Verb::ReleasePermit, {"node", "by", "reason"});
   post("override/quorum", Intervention::Verb::Takeover, {"by", "reason"});
-  routes.push_back({"POST", std::string(kReportsPath), report});
+
   for (auto& route : routes) {
     if (!route.pattern.starts_with("/v1/")) continue;
     route.handler = [tokenFile, handler = route.handler](const Request& request) {
@@ -151,6 +150,7 @@ std::vector<http::Route> localRoutes(Loop& loop, Coordinator& coordinator,
       return allowed ? handler(request) : http::errorResponse(allowed.error());
     };
   }
+  routes.push_back({.method = "POST", .pattern = std::string(kReportsPath), .longPoll = report});
   return routes;
 }
 

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "common/http/server.h"
+#include "common/http/routing.h"
 #include "coordinator/service/coordinator.h"
 
 // The coordinator's HTTP interface (docs/api.md). Handlers reach it only through the loop.
 namespace baton {
 
-using Deliver = std::function<void(http::Response)>;
+using http::Deliver;
 
 // Runs `work` on the loop, and blocks until it has delivered a response, then or later.
 http::Response onLoop(Loop& loop, std::function<void(Deliver)> work, Duration patience = 10s);

@@ -55,6 +55,17 @@ start_kubernetes() {
     load_valkey_image "$1" valkey-scripted:9.1.0 "$VALKEY_91" /entrypoint.sh
 }
 
+# Exports CASE_CLUSTER, its folder. It is stopped when the shell exits.
+start_cluster_with_chart() {
+    provide_kubernetes
+    CASE_CLUSTER=$(mktemp -d -t baton-cluster.XXXXXX)
+    export CASE_CLUSTER
+    trap 'stop_kubernetes "$CASE_CLUSTER"' EXIT
+    start_kubernetes "$CASE_CLUSTER"
+    quietly scripts/cluster run "$CASE_CLUSTER" \
+        helm install valkey-baton k8s/chart --namespace valkey-baton --create-namespace --wait
+}
+
 # stop_kubernetes DIR: and removes the folder.
 stop_kubernetes() {
     scripts/cluster down "$1"

@@ -12,6 +12,15 @@ die() {
     exit 1
 }
 
+# usage ARGUMENT: prints the comment at the top of the script and exits, with 0 only for --help.
+usage() {
+    local text
+    text=$(sed -n '2,/^set/s/^# \?//p' "scripts/${0##*/}")
+    if [[ $1 == -h || $1 == --help ]]; then echo "$text" && exit; fi
+    say "$text"
+    exit 2
+}
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     local output
@@ -40,7 +49,7 @@ install_packages() {
 install_build_packages() {
     install_packages g++ meson ninja-build pkg-config ccache curl jq openssl catch2 \
         libuv1-dev libhiredis-dev rapidjson-dev libcpp-httplib-dev libspdlog-dev libssl-dev \
-        libcli11-dev zlib1g-dev libbrotli-dev
+        libcli11-dev libhttp-parser-dev zlib1g-dev libbrotli-dev
 }
 
 # build TARGET...

@@ -215,7 +215,7 @@ TEST_CASE("a lost quorum is reported, and taken over only when that is allowed",
   for (const int primary : {0, 2}) cluster[primary].destroy();
   for (const int primary : {0, 2}) comeBackBlank(cluster[primary], watcher, false);
   cluster.awaitPhase(Phase::Degraded, Reason::QuorumLost);
-  REQUIRE_MENTIONS(cluster.status().why.message, "set allowTakeover");
+  REQUIRE_MENTIONS(cluster.status().why.message, "override the quorum");
   throughout(3s, "no replica is promoted",
              [&] { return !cluster[1].isPrimary() && !cluster[3].isPrimary(); });
 

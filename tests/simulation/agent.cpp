@@ -14,8 +14,13 @@ using Verb = AgentMessage::Verb;
 }  // namespace
 
 Agent::Agent(Stage& stage, Valkey& valkey, Referee& referee, Launcher& launcher)
-    : stage_(stage), valkey_(valkey), referee_(referee), launcher_(launcher), server_(launcher.server),
-      report_{.node = server_.name, .shard = server_.home, .session = std::to_string(stage.fresh())} {}
+    : stage_(stage),
+      valkey_(valkey),
+      referee_(referee),
+      launcher_(launcher),
+      server_(launcher.server),
+      report_{
+          .node = server_.name, .shard = server_.home, .session = std::to_string(stage.fresh())} {}
 
 Agent::~Agent() {
   server_.note = {};
@@ -42,7 +47,8 @@ void Agent::instruct(const std::optional<Instructions>& reply) {
 }
 
 std::optional<Report> Agent::report() {
-  if (!std::exchange(news_, false) && stage_.now - reportedAt_ < (coordinatorDown_ ? 250ms : 1s)) return std::nullopt;
+  if (!std::exchange(news_, false) && stage_.now - reportedAt_ < (coordinatorDown_ ? 250ms : 1s))
+    return std::nullopt;
   reportedAt_ = stage_.now;
   ++report_.sequence;
   if (report_.state.facts && server_.serves(stage_.now) && report_.state.facts->keys > 0) {
@@ -56,21 +62,25 @@ std::optional<Report> Agent::report() {
 void Agent::observe() {
   if (std::exchange(launcherChanges_, launcher_.changes()) != launcher_.changes()) {
     vitals_.phase = launcher_.running() ? std::optional(launcher_.state().phase) : std::nullopt;
-    if (launcher_.state().incarnation != report_.state.incarnation) vitals_.started = vitals_.synced = emptied_ = false;
+    if (launcher_.state().incarnation != report_.state.incarnation)
+      vitals_.started = vitals_.synced = emptied_ = false;
     changed_ = true;
     observeAt_ = stage_.now;
   }
   if (stage_.now < observeAt_) return;
   observeAt_ = stage_.now + (instructions_.busy || report_.state.trouble ? kTick : 500ms);
-  changed_ = std::exchange(answeredCall_, instructions_.rollCall) != instructions_.rollCall || changed_;
+  changed_ =
+      std::exchange(answeredCall_, instructions_.rollCall) != instructions_.rollCall || changed_;
 
   std::uint64_t flags = 0;
-  for (const bool flag : {server_.serves(stage_.now), server_.up(), server_.linkUp, server_.linkLostAt.has_value(),
-                          server_.syncEndsAt.has_value(), server_.data.writes > 0, stage_.now - server_.startedAt >= 2s,
-                          stage_.now - server_.startedAt >= 3s}) {
+  for (const bool flag :
+       {server_.serves(stage_.now), server_.up(), server_.linkUp, server_.linkLostAt.has_value(),
+        server_.syncEndsAt.has_value(), server_.data.writes > 0,
+        stage_.now - server_.startedAt >= 2s, stage_.now - server_.startedAt >= 3s}) {
     flags = (2 * flags) + (flag ? 1 : 0);
   }
-  const std::array seen{server_.viewHash(), flags, static_cast<std::uint64_t>(server_.epoch), static_cast<std::uint64_t>(server_.run)};
+  const std::array seen{server_.viewHash(), flags, static_cast<std::uint64_t>(server_.epoch),
+                        static_cast<std::uint64_t>(server_.run)};
   if (std::exchange(lastSeen_, seen) == seen) return;
 
   changed_ = true;
@@ -82,7 +92,8 @@ void Agent::observe() {
     vitals_.synced = true;
     emptied_ = latest.role == Role::Primary && launcher_.state().startedEmpty;
   }
-  server_.noFailover = wantedOverrides(latest, vitals_.synced).contains("cluster-replica-no-failover");
+  server_.noFailover =
+      wantedOverrides(latest, vitals_.synced).contains("cluster-replica-no-failover");
 }
 
 void Agent::describe() {
@@ -114,18 +125,21 @@ void Agent::guard() {
   if (std::exchange(guardQuestion_, question) != question) {
     succession_.reset();
     askedAt_ = stage_.now;
+    told_.reset();
   }
   if (question == 0) return;
+  if (instructions_.lineage && told_ != instructions_.lineage) told_ = instructions_.lineage;
 
   const auto lineage = [&] {
     const auto& own = launcher_.nodeList();
-    return traceLineage(own ? &*own : nullptr, starting ? instructions_.lineage : std::nullopt);
+    return traceLineage(own ? &*own : nullptr, starting ? told_ : std::nullopt);
   };
   if (!succession_) {
-    const bool uninformed = starting && state.remains->identityLost && !instructions_.lineage && !coordinatorDown_;
+    const bool uninformed = starting && state.remains->identityLost && !told_ && !coordinatorDown_;
     if (uninformed && stage_.now - askedAt_ < 2s) return;
-    succession_.emplace(*this, Succession(starting ? Succession::Occasion::Start : Succession::Occasion::Death,
-                                          *state.remains, state.workload.version, lineage()));
+    succession_.emplace(
+        *this, Succession(starting ? Succession::Occasion::Start : Succession::Occasion::Death,
+                          *state.remains, state.workload.version, lineage()));
   }
   if (!succession_->runner.tick()) return;
   const Step& step = succession_->runner.step();
@@ -136,15 +150,16 @@ void Agent::guard() {
 }
 
 bool Agent::leaving() const {
-  return handoff_ || released_ || launcher_.isIn(Phase::HandingOff) || launcher_.isIn(Phase::Restarting) ||
-         launcher_.isIn(Phase::Stopping);
+  return handoff_ || released_ || launcher_.isIn(Phase::HandingOff) ||
+         launcher_.isIn(Phase::Restarting) || launcher_.isIn(Phase::Stopping);
 }
 
 void Agent::depart() {
   auto& clearance = instructions_.clearance;
   const bool running = launcher_.isIn(Phase::Running);
   const bool cleared = clearance && running && appliesTo(*clearance, launcher_.state());
-  const bool primaryAgain = released_ && vitals_.latest && vitals_.latest->ownsSlots() && stage_.now >= retryAt_;
+  const bool primaryAgain =
+      released_ && vitals_.latest && vitals_.latest->ownsSlots() && stage_.now >= retryAt_;
   if (released_ && (!cleared || (primaryAgain && !clearance->withoutSuccessor))) {
     released_ = false;
     changed_ = true;
@@ -154,18 +169,23 @@ void Agent::depart() {
   if (launcher_.isIn(Phase::HandingOff) && std::exchange(stopQuestion_, question) != question) {
     beginHandoff(Handoff::Purpose::Stop, launcher_.state().timeLeft - 100ms);
   }
-  if (!instructions_.stepDown.empty() && instructions_.stepDown != stepDown_ && !leaving() && running) {
+  if (!instructions_.stepDown.empty() && instructions_.stepDown != stepDown_ && !leaving() &&
+      running) {
     stepDown_ = instructions_.stepDown;
     steppingDown_ = true;
-    beginHandoff(instructions_.anySuccessor ? Handoff::Purpose::Roll : Handoff::Purpose::StepDown, 3s);
+    beginHandoff(instructions_.anySuccessor ? Handoff::Purpose::Roll : Handoff::Purpose::StepDown,
+                 3s);
   }
-  if (cleared && !handoff_ && !released_ && stage_.now >= retryAt_) beginHandoff(Handoff::Purpose::Roll, 3s);
-  if (handoff_ && handoff_->runner.tick() && handoff_->runner.step().done) concludeHandoff(Cause(handoff_->runner.step().why));
+  if (cleared && !handoff_ && !released_ && stage_.now >= retryAt_)
+    beginHandoff(Handoff::Purpose::Roll, 3s);
+  if (handoff_ && handoff_->runner.tick() && handoff_->runner.step().done)
+    concludeHandoff(Cause(handoff_->runner.step().why));
 }
 
 void Agent::beginHandoff(Handoff::Purpose purpose, Duration timeout) {
   if (handoff_) return handoff_->procedure.mustStop(stage_.now + timeout);
-  handoff_.emplace(*this, Handoff(purpose, stage_.now + timeout, launcher_.state().workload.desiredVersion));
+  handoff_.emplace(
+      *this, Handoff(purpose, stage_.now + timeout, launcher_.state().workload.desiredVersion));
 }
 
 void Agent::concludeHandoff(const Cause& outcome) {
@@ -177,7 +197,8 @@ void Agent::concludeHandoff(const Cause& outcome) {
     news_ = true;
   }
   const auto& clearance = instructions_.clearance;
-  const bool cleared = clearance && launcher_.isIn(Phase::Running) && appliesTo(*clearance, launcher_.state());
+  const bool cleared =
+      clearance && launcher_.isIn(Phase::Running) && appliesTo(*clearance, launcher_.state());
   launcher_.answer(stopQuestion_, Verb::Proceed);
   if (!cleared) return;
   retryAt_ = stage_.now + 500ms;
@@ -191,7 +212,8 @@ void Agent::concludeHandoff(const Cause& outcome) {
 
 void Agent::obey() {
   if (orders_ && orders_->runner.tick() && orders_->runner.step().done) orders_.reset();
-  if (orders_ || instructions_.orders.empty() || leaving() || !launcher_.isIn(Phase::Running)) return;
+  if (orders_ || instructions_.orders.empty() || leaving() || !launcher_.isIn(Phase::Running))
+    return;
   if (stage_.now >= repeatAt_) lastOrders_.clear();
   std::vector<Order> due;
   for (const auto& order : instructions_.orders) {

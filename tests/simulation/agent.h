@@ -36,7 +36,8 @@ class Agent {
     Runner runner;
 
     Duty(Agent& agent, P begun)
-        : procedure(std::move(begun)), runner(agent.stage_, agent.valkey_, agent.referee_, agent.server_, procedure) {}
+        : procedure(std::move(begun)),
+          runner(agent.stage_, agent.valkey_, agent.referee_, agent.server_, procedure) {}
   };
 
   void observe();
@@ -72,7 +73,7 @@ class Agent {
 
   std::optional<Duty<Succession>> succession_;
   std::int64_t guardQuestion_ = 0;
-  std::int64_t settled_ = 0;
+  std::optional<Lineage> told_;
   Instant askedAt_;
 
   std::optional<Duty<Handoff>> handoff_;

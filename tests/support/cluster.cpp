@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "common/http/client.h"
 #include "tests/support/catch.h"
 
 namespace baton::test {
@@ -9,13 +10,15 @@ namespace baton::test {
 Cluster::Cluster(Sandbox& sandbox, ClusterShape shape)
     : coordinatorAddress{"127.0.0.1", sandbox.port()}, sandbox_(sandbox), shape_(std::move(shape)) {
   addConfig("bind 127.0.0.1\ncluster-enabled yes\ncluster-node-timeout 2000\n" + shape_.config);
+  if (shape_.prepare) shape_.prepare(*this);
   startCoordinator();
   const int size = shape_.replicas + 1;
   for (int i = 0; i < shape_.shards * size; ++i) {
     Node& node = nodes.emplace_back(sandbox, sprint("node-{}", i), valkey(shape_.release),
                                     sandbox.path("valkey.conf"));
-    node.coordinatorUrl = "http://" + coordinatorAddress.text();
-    if (shape_.numberShards) node.agentFlags = {"--shard", std::to_string(i / size)};
+    node.coordinatorUrl = url();
+    node.agentFlags = credentials() +
+                      (shape_.numberShards ? Words{"--shard", std::to_string(i / size)} : Words());
     if (shape_.customise) shape_.customise(node);
     node.start();
   }
@@ -33,8 +36,23 @@ void Cluster::startCoordinator() {
             sandbox_.path("state")} +
           coordinatorFlags,
       log, log);
-  eventually("the coordinator listens",
-             [&] { return fetch(coordinatorAddress, "/readyz").status == 200; });
+  eventually("the coordinator listens", [&] {
+    const auto response = get("/readyz");
+    return response && response->status == 200;
+  });
+}
+
+std::string Cluster::url() const {
+  return http::Origin{!caFile.empty(), coordinatorAddress}.text();
+}
+
+Words Cluster::credentials() const {
+  return caFile.empty() ? Words() : Words{"--coordinator-ca", caFile, "--token-file", tokenFile};
+}
+
+Result<http::Response> Cluster::get(const std::string& path) const {
+  return http::Client({{!caFile.empty(), coordinatorAddress}, caFile, tokenFile})
+      .send({.method = "GET", .path = path});
 }
 
 void Cluster::form() {
@@ -48,14 +66,19 @@ void Cluster::form() {
   requireSeedKeys();
 }
 
-Command Cluster::seedCommand(const std::string& verb, int shard) const {
-  const SlotSet slots = SlotSet::share(shard, shape_.shards);
+std::string tagOf(int shard, int shards) {
+  const SlotSet slots = SlotSet::share(shard, shards);
   int tag = 0;
   for (SlotSet one;; one = {}, ++tag) {
     const int slot = slotOfKey(std::to_string(tag));
     one.add({slot, slot});
     if (one.overlaps(slots)) break;
   }
+  return std::to_string(tag);
+}
+
+Command Cluster::seedCommand(const std::string& verb, int shard) const {
+  const std::string tag = tagOf(shard, shape_.shards);
   Command command{verb};
   for (int i = 0; i < shape_.keysPerShard; ++i) {
     command.push_back(sprint("seed:{{{}}}:{}", tag, i));
@@ -79,12 +102,12 @@ void Cluster::requireSeedKeys(const std::vector<int>& lostShards) {
 }
 
 Outcome Cluster::baton(const Words& arguments) const {
-  return run(sandbox_, Words{program("baton")} + arguments +
-                           Words{"--coordinator", "http://" + coordinatorAddress.text()});
+  return run(sandbox_,
+             Words{program("baton")} + arguments + Words{"--coordinator", url()} + credentials());
 }
 
 ClusterStatus Cluster::status() const {
-  const auto now = http::interpret<ClusterStatus>(fetch(coordinatorAddress, "/v1/clusters/test"));
+  const auto now = http::interpret<ClusterStatus>(get("/v1/clusters/test"));
   return now ? *now : ClusterStatus();
 }
 

@@ -10,6 +10,8 @@
 
 namespace baton::test {
 
+class Cluster;
+
 struct ClusterShape {
   int shards = 3;
   int replicas = 1;
@@ -19,6 +21,7 @@ struct ClusterShape {
   bool numberShards = true;                // Whether agents get --shard.
   std::function<void(Node&)> customise{};  // Before each node first starts.
   bool form = true;
+  std::function<void(Cluster&)> prepare{};  // Before the coordinator first starts.
 };
 
 // Real servers under Baton. Nodes are numbered shard by shard, with each first primary in front.
@@ -59,16 +62,27 @@ class Cluster {
   std::deque<Node> nodes;
   Address coordinatorAddress;
   Words coordinatorFlags;
+  // Of a coordinator that serves TLS.
+  std::string caFile;
+  std::string tokenFile;
   std::unique_ptr<Process> coordinator;
 
- private:
+  // As the servers themselves say.
   [[nodiscard]] bool isWhole() const;
+
+ private:
+  [[nodiscard]] Result<http::Response> get(const std::string& path) const;
+  [[nodiscard]] std::string url() const;
+  [[nodiscard]] Words credentials() const;
   [[nodiscard]] Command seedCommand(const std::string& verb, int shard) const;
 
   Sandbox& sandbox_;
   ClusterShape shape_;
   std::string config_;
 };
+
+// A hash tag for keys of this shard.
+std::string tagOf(int shard, int shards);
 
 // Makes each full sync from this node, and each save, take about this long for every key.
 void slowSnapshots(const Node& node, Duration perKey);

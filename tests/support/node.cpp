@@ -63,16 +63,17 @@ void Node::startLauncher() {
       sandbox_.path(name + "/valkey-server"), configFile_, access.tls ? "--tls-port" : "--port",
       std::to_string(address.port),           "--dir",     dataPath()};
   launcher = std::make_unique<Process>(
-      Words{program("baton-launcher"), "run", "--run-dir", runDir()} + launcherFlags + Words{"--"} +
-          server + serverArguments,
+      wrapper + Words{program("baton-launcher"), "run", "--run-dir", runDir()} + launcherFlags +
+          Words{"--"} + server + serverArguments,
       sandbox_.path(name + ".server.log"), sandbox_.path(name + ".launcher.log"));
 }
 
 void Node::startAgent() {
   const std::string log = sandbox_.path(name + ".agent.log");
   agent = std::make_unique<Process>(
-      Words{program("baton-agent"), "--run-dir", runDir(), "--listen", agentAddress.text(),
-            "--coordinator", coordinatorUrl, "--cluster", cluster, "--node", name} +
+      wrapper +
+          Words{program("baton-agent"), "--run-dir", runDir(), "--listen", agentAddress.text(),
+                "--coordinator", coordinatorUrl, "--cluster", cluster, "--node", name} +
           agentFlags,
       log, log, agentEnvironment);
 }

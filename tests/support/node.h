@@ -68,6 +68,8 @@ class Node {
   Address address;
   Address agentAddress;
   Access access;
+  Words
+      wrapper;  // A command that the launcher and the agent are run through, and that becomes them.
   Words serverArguments;
   Words launcherFlags;
   Words agentFlags;

@@ -129,7 +129,7 @@ class ScriptedServer {
     };
     const std::string baton = "/apis/valkey-baton.io/v1alpha1/namespaces/ns/batons/c";
     server_ = std::move(*http::Server::start(
-        {.address = options.origin.address},
+        options.origin.address,
         {{"GET", "/things", answer}, {"GET", baton, answer}, {"PUT", baton + "/status", answer}}));
   }
 

@@ -1,0 +1,56 @@
+#include "common/http/routing.h"
+
+#include "common/base/text.h"
+
+namespace baton::http {
+namespace {
+
+std::optional<std::map<std::string, std::string>> match(std::string_view pattern,
+                                                        std::string_view path) {
+  const auto wanted = split(pattern, '/');
+  const auto given = split(path, '/');
+  if (wanted.size() != given.size()) return std::nullopt;
+  std::map<std::string, std::string> parameters;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i].starts_with('{')) {
+      parameters.emplace(wanted[i].substr(1, wanted[i].size() - 2), given[i]);
+    } else if (wanted[i] != given[i]) {
+      return std::nullopt;
+    }
+  }
+  return parameters;
+}
+
+}  // namespace
+
+std::string bearerTokenIn(std::string_view authorization) {
+  const auto [scheme, token] = cut(authorization, ' ');
+  return std::string(lowercase(scheme) == "bearer" ? token : "");
+}
+
+Result<const Route*> resolve(const std::vector<Route>& routes, Request& request, const Status& body,
+                             bool hasOrigin) {
+  if (request.path.size() > kMaxPathBytes) {
+    return because(Reason::TooLarge, "the path is longer than {} bytes", kMaxPathBytes);
+  }
+  if (request.method == "HEAD") request.method = "GET";
+  if (request.remoteHost.starts_with("::ffff:")) request.remoteHost.erase(0, 7);
+
+  std::vector<std::string> allowed;
+  for (const auto& route : routes) {
+    auto parameters = match(route.pattern, request.path);
+    if (!parameters) continue;
+    allowed.push_back(route.method);
+    if (route.method != request.method) continue;
+    if (!body) return body.error();
+    // A web page that the user visits can reach a port on loopback.
+    if (request.method != "GET" && hasOrigin)
+      return because(Reason::Unauthorized, "requests from web pages are refused");
+    request.parameters = std::move(*parameters);
+    return &route;
+  }
+  if (allowed.empty()) return because(Reason::NotFound, "there is no route {}", request.path);
+  return because(Reason::MethodNotAllowed, "{} takes only {}", request.path, join(allowed, ", "));
+}
+
+}  // namespace baton::http

@@ -1,0 +1,42 @@
+#include "common/http/server_tls.h"
+
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+
+namespace baton::http {
+namespace {
+
+int presentCertificate(SSL* connection, void* source) {
+  const KeyPair pair = static_cast<const ServerTls*>(source)->keyPair();
+  const std::string pem = pair.certificate + pair.key;
+  const std::unique_ptr<BIO, void (*)(BIO*)> text(
+      BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
+  const std::unique_ptr<X509, void (*)(X509*)> certificate(
+      PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr), X509_free);
+  const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
+      PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  return certificate && key
+             ? SSL_use_cert_and_key(connection, certificate.get(), key.get(), nullptr, 1)
+             : 0;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<ssl_ctx_st>> makeContext(ServerTls& tls) {
+  std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  if (!context) return because(Reason::TlsFailed, "cannot set up TLS");
+  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
+  SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
+  if (tls.keyPair) {
+    SSL_CTX_set_cert_cb(context.get(), presentCertificate, &tls);
+  } else if (SSL_CTX_use_certificate_chain_file(context.get(), tls.certificateFile.c_str()) != 1 ||
+             SSL_CTX_use_PrivateKey_file(context.get(), tls.keyFile.c_str(), SSL_FILETYPE_PEM) !=
+                 1) {
+    return because(Reason::TlsFailed, "cannot load the certificate {} with the key {}",
+                   tls.certificateFile, tls.keyFile);
+  }
+  return context;
+}
+
+}  // namespace baton::http

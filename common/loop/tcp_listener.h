@@ -1,0 +1,30 @@
+#pragma once
+
+#include "common/base/address.h"
+#include "common/base/files.h"
+#include "common/loop/loop.h"
+
+namespace baton {
+
+// Accepts connections by the thousand. It raises the process's limit on descriptors, and leaves
+// those below 1024 to libraries that wait with select().
+class TcpListener {
+ public:
+  using OnConnection = std::function<void(Descriptor socket, const std::string& host)>;
+
+  // With no host, on every address of both families.
+  static Result<std::unique_ptr<TcpListener>> open(Loop& loop, const Address& address,
+                                                   OnConnection onConnection);
+
+  TcpListener();
+  ~TcpListener();
+
+ private:
+  int listen(Loop& loop, const std::string& host, std::uint16_t port);
+  void accept();
+
+  OnConnection onConnection_;
+  std::unique_ptr<Handle> handle_;
+};
+
+}  // namespace baton

@@ -1,0 +1,57 @@
+import time
+from collections.abc import Callable
+from functools import partial
+from threading import Thread
+
+from tally import HOST, INTERVAL, PORT, TAGS, TUNED, error, hear, ok
+from valkey.backoff import ConstantBackoff
+from valkey.cluster import ValkeyCluster
+from valkey.retry import Retry
+
+
+def connect() -> ValkeyCluster:
+    if not TUNED:
+        return ValkeyCluster(host=HOST, port=PORT)
+    return ValkeyCluster(
+        host=HOST,
+        port=PORT,
+        socket_connect_timeout=1,
+        dynamic_startup_nodes=False,
+        retry=Retry(ConstantBackoff(0.1), 1),
+    )
+
+
+def repeat(workload: str, pause: float, work: Callable[[], object]) -> None:
+    def loop() -> None:
+        while True:
+            try:
+                work()
+                if workload != "pubsub":
+                    ok(workload)
+            except Exception as cause:
+                error(workload, cause)
+                time.sleep(0.1)
+            time.sleep(pause)
+
+    Thread(target=loop).start()
+
+
+def listen(channel: str) -> None:
+    subscriber = connect().pubsub()
+    subscriber.ssubscribe(channel)
+
+    def receive() -> None:
+        message = subscriber.get_sharded_message(timeout=1)
+        if message and message["type"] == "smessage":
+            hear(channel)
+
+    repeat("pubsub", 0, receive)
+
+
+client = connect()
+for tag in TAGS:
+    key = f"valkey-py:{{{tag}}}"
+    listen(key)
+    repeat("commands", INTERVAL, partial(client.incr, key))
+    repeat("blocking", 0, partial(connect().blpop, [key + ":list"], 2))
+    repeat("pubsub", INTERVAL, partial(client.spublish, key, "hello"))

@@ -1,0 +1,129 @@
+#include <csignal>
+
+#include "common/base/flags.h"
+#include "common/base/text.h"
+#include "tests/kubernetes/pod_cluster.h"
+#include "tests/support/catch.h"
+#include "tests/support/cluster.h"
+#include "tests/trials/figures.h"
+
+// The programs in tests/clients/, whose README says what they do. BATON_CLIENTS names a folder with
+// a script that runs each.
+namespace baton::test {
+namespace {
+
+constexpr std::array kWorkloads{"commands", "blocking", "pubsub"};
+
+class Clients {
+ public:
+  Clients(const Sandbox& sandbox, const Address& seed, Duration interval, bool tuned)
+      : sandbox_(sandbox) {
+    const std::string folder = environmentVariable("BATON_CLIENTS");
+    const auto names = listFolder(folder);
+    REQUIRE(names);
+    for (const auto& name : *names) {
+      const Words command{resolvePath(folder, name), seed.host, std::to_string(seed.port),
+                          std::to_string(interval.count()), tuned ? "tuned" : "default"};
+      processes_.try_emplace(name, command, sandbox.path(name + ".out"),
+                             sandbox.path(name + ".log"));
+    }
+    for (const auto& [name, process] : processes_) {
+      for (const char* workload : kWorkloads)
+        eventually(
+            sprint("{} has begun its {}", name, workload),
+            [&, &name = name] { return !linesOf(name, workload, "ok").empty(); }, 60s);
+    }
+  }
+
+  // Once each workload has worked again after the roll, or has had the time to.
+  void report(Duration patience) {
+    std::map<std::string, std::size_t> before;
+    const auto successes = [&](const std::string& name, const char* workload) {
+      return linesOf(name, workload, "ok").size();
+    };
+    for (const auto& [name, process] : processes_) {
+      for (const char* workload : kWorkloads) before[name + workload] = successes(name, workload);
+    }
+    const Instant deadline = monotonicNow() + patience;
+    for (auto& [name, process] : processes_) {
+      Words cells;
+      for (const char* workload : kWorkloads) {
+        const auto recovered = [&, &name = name] {
+          return successes(name, workload) > before[name + workload] + 1;
+        };
+        eventually(
+            "it has had its time", [&] { return recovered() || monotonicNow() > deadline; },
+            2 * patience);
+        const Words errors = linesOf(name, workload, "error");
+        cells.push_back(sprint("{} {}/{}{}", workload, errors.size(), successes(name, workload),
+                               recovered() ? "" : " STUCK"));
+        if (!errors.empty())
+          notes_.push_back(sprint("    {} {}", name, errors.front().substr(0, 160)));
+      }
+      show("  " + name, join(cells, ", ") + (process.running() ? "" : ", EXITED"));
+    }
+    for (const auto& note : notes_) print(note + '\n');
+  }
+
+ private:
+  [[nodiscard]] Words linesOf(const std::string& name, std::string_view workload,
+                              std::string_view outcome) const {
+    const std::string output = sandbox_.read(name + ".out");
+    const std::string start = sprint("{} {}", workload, outcome);
+    Words lines;
+    for (const auto line : split(output, '\n')) {
+      if (line.starts_with(start)) lines.emplace_back(line);
+    }
+    return lines;
+  }
+
+  const Sandbox& sandbox_;
+  std::map<std::string, Process> processes_;
+  Words notes_;
+};
+
+void underClients(const Sandbox& sandbox, const std::string& title, const Address& seed,
+                  Duration interval, const Task& roll) {
+  const bool tuned = numberFrom("BATON_TUNED", 0) == 1;
+  Clients clients(sandbox, seed, interval, tuned);
+  const double took = timeOf(roll);
+  show(sprint("{}, a request every {}, {} settings", title, formatDuration(interval),
+              tuned ? "tuned" : "default"),
+       sprint("{:.0f} s; errors/successes:", took / 1000));
+  clients.report(30s);
+}
+
+}  // namespace
+
+TEST_CASE("client libraries through rolls in place", "[clients][in-place]") {
+  const Duration interval = GENERATE(Duration(20ms), Duration(3s));
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.config = "cluster-node-timeout 15000"});
+  underClients(sandbox, "Three rolls in place", cluster[0].address, interval, [&] {
+    for (const char* release : {"9.1", "9.0", "9.1"}) {
+      cluster.useRelease(release);
+      cluster.awaitRelease(release);
+    }
+  });
+}
+
+TEST_CASE("client libraries through a roll in which every address changes", "[clients][moving]") {
+  const Duration interval = GENERATE(Duration(20ms), Duration(3s));
+  const Sandbox sandbox;
+  const PodCluster cluster(sandbox, {.shards = 3});
+  cluster.apply(
+      "{apiVersion: v1, kind: Service, metadata: {name: seed}, spec: {selector: "
+      "{valkey-baton.io/cluster: test}, ports: [{port: 6379}]}}");
+  if (const int pace = numberFrom("BATON_PACE_SECONDS", -1); pace >= 0)
+    cluster.setSpec(sprint(R"({{"paceSeconds":{}}})", pace));
+  const Address seed{cluster.kubectl({"get", "service/seed", "-o", "jsonpath={.spec.clusterIP}"}),
+                     6379};
+  eventuallyInCluster("the Service answers",
+                      [&] { return static_cast<bool>(ask(seed, {}, {"PING"}, 1s)); });
+  underClients(sandbox, "Six pods replaced", seed, interval, [&] {
+    cluster.setImage(kNewImage);
+    cluster.awaitImage(kNewImage);
+  });
+}
+
+}  // namespace baton::test

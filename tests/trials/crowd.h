@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+
+#include "common/loop/stream.h"
+#include "common/protocol/instructions.h"
+#include "common/protocol/report.h"
+#include "common/valkey/tls_session.h"
+#include "tests/trials/figures.h"
+
+namespace baton::test {
+
+// The agents of one cluster, with no servers. They speak to a real coordinator as real agents do:
+// over TLS, with a long poll on one connection and news on another.
+class Crowd {
+ public:
+  struct Target {
+    Address address;
+    TlsFiles tls;
+    std::string token;
+  };
+
+  struct Tally {
+    std::int64_t reports = 0;
+    std::int64_t bytes = 0;
+    std::int64_t failures = 0;
+    Samples fromProof;   // From the report that completes a permit's proof, to the next clearance.
+    Samples fromReturn;  // From the holder's return, and so with the roll call.
+  };
+
+  Crowd(Loop& loop, const Target& target, const std::string& name, int size, Tally& tally);
+  ~Crowd();
+
+  // From now on the cluster is always being rolled. A restart takes a second.
+  void roll();
+
+ private:
+  struct Line;
+  struct Member;
+
+  void poll(Member& member);
+  void announce(Member& member);
+  std::string reportOf(Member& member, bool waits);
+  void obey(Member& member, const Instructions& instructions);
+  void restart(Member& member);
+  void changeView();
+
+  Loop& loop_;
+  const Target& target_;
+  Tally& tally_;
+  std::vector<std::unique_ptr<Member>> members_;
+  std::vector<Peer> view_;
+  int changes_ = 0;
+  int revision_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> returnedAt_;
+  std::chrono::steady_clock::time_point answeredAt_;
+  Timer restart_;
+};
+
+}  // namespace baton::test

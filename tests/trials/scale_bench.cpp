@@ -1,0 +1,79 @@
+#include <sys/resource.h>
+
+#include <list>
+
+#include "tests/support/catch.h"
+#include "tests/support/certificates.h"
+#include "tests/support/cluster.h"
+#include "tests/trials/crowd.h"
+
+namespace baton::test {
+namespace {
+
+constexpr int kRollingAtOnce = 10;
+
+void runFor(Loop& loop, Duration period) {
+  Timer end(loop);
+  end.after(period, [&] { loop.stop(); });
+  loop.run();
+}
+
+void measure(int clusters, int size) {
+  Sandbox sandbox;
+  const Crowd::Target target{{"127.0.0.1", sandbox.port()},
+                             {.caFile = makeCertificate(sandbox, "baton", "IP:127.0.0.1").caFile},
+                             "secret"};
+  const std::string log = sandbox.path("coordinator.log");
+  const Process coordinator(
+      {program("baton-coordinator"), "--listen", target.address.text(), "--state-dir",
+       sandbox.path("state"), "--tls-cert", sandbox.path("baton.crt"), "--tls-key",
+       sandbox.path("baton.key"), "--token-file", sandbox.write("token", target.token)},
+      log, log);
+  eventually("the coordinator listens",
+             [&] { return contains(sandbox.read("coordinator.log"), "listening"); });
+
+  Loop loop;
+  Crowd::Tally tally;
+  std::list<Crowd> crowds;
+  for (int i = 0; i < clusters; ++i) {
+    crowds.emplace_back(loop, target, sprint("cluster-{}", i), size, tally);
+    runFor(loop, 20ms);
+  }
+  const auto coresOver = [&](Duration period) {
+    const double before = usageOf(coordinator.pid()).cpuSeconds;
+    const double seconds = timeOf([&] { runFor(loop, period); }) / 1000;
+    return (usageOf(coordinator.pid()).cpuSeconds - before) / seconds;
+  };
+  runFor(loop, 5s);
+  tally.reports = tally.bytes = 0;
+  const double resting = coresOver(10s);
+  const std::int64_t reportBytes = tally.bytes / tally.reports;
+
+  std::for_each_n(crowds.begin(), std::min(clusters, kRollingAtOnce), std::mem_fn(&Crowd::roll));
+  const double rolling = coresOver(clusters == 1 ? 120s : 25s);
+  REQUIRE(tally.failures == 0);
+
+  show(sprint("A coordinator with {} x {} agents", clusters, size),
+       sprint("at rest {:.0f} microcores an agent, and {} bytes a report",
+              1e6 * resting / (clusters * size), reportBytes));
+  show("  From a permit's proof to the next permit", tally.fromProof.text("ms"));
+  show("  From the holder's return, with the roll call", tally.fromReturn.text("ms"));
+  showTarget("From the proof, 99th percentile in ms", tally.fromProof.percentile(99), 50);
+  showTarget("Peak MiB", usageOf(coordinator.pid()).peakMib, 150);
+  showTarget("Cores at rest", resting, 0.25);
+  showTarget(sprint("Cores with {} rolling", std::min(clusters, kRollingAtOnce)), rolling, 0.25);
+}
+
+}  // namespace
+
+TEST_CASE("a coordinator with many agents", "[bench][scale]") {
+  rlimit limit{};
+  REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  limit.rlim_cur = limit.rlim_max;
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+  measure(20, 10);
+  measure(200, 10);
+  measure(1, 500);
+}
+
+}  // namespace baton::test
