@@ -35,7 +35,7 @@ Succession::Succession(Occasion occasion, Remains remains, Version version, Line
       lineage_(std::move(lineage)) {}
 
 Step Succession::step(Instant now, const Views& views) {
-  if (!startedAt_) startedAt_ = now;
+  if (!startedAt_) startedAt_ = waitingSince_ = now;
   Step step = decide(now, views);
   if (occasion_ == Occasion::Death && now - *startedAt_ >= kDeathDeadline) step.done = true;
   step.needsWitness = witness_;
@@ -67,7 +67,14 @@ Step Succession::decide(Instant now, const Views& views) {
   }
   for (const auto& mate : lineage_.shardMates) {
     const Observation* seen = views.of(mate);
-    if (seen != nullptr && seen->ownsSlots()) return Step::finish(judgeAsFollowerOf(*seen));
+    if (seen == nullptr || !seen->ownsSlots()) continue;
+    if (!wouldDepose(*seen)) return Step::finish(judgeAsFollowerOf(*seen));
+    if (remains_.identityLost) continue;
+    // A witness makes it a replica, which can then be elected with its data.
+    firm_ = true;
+    return callWitness(
+        now, views,
+        because(Reason::StartHeld, "{} has not heard that this node replaced it", mate.brief()));
   }
   if (!views.lastCommands && occasion_ == Occasion::Death) {
     return Step::finish(views.lastCommands.error());
@@ -76,6 +83,12 @@ Step Succession::decide(Instant now, const Views& views) {
   if (const Observation* replica = bestReplica(views)) return promote(now, views, *replica);
   if (auto reason = reasonToWait(now, views)) return wait(*reason);
   return Step::finish({Reason::NoBetterData, "no replica that answers holds more than this node"});
+}
+
+// Its claim is older than this node's, so it would end up syncing from this node.
+bool Succession::wouldDepose(const Observation& primary) const {
+  return occasion_ == Occasion::Start && lineage_.wasPrimary && !remains_.complete &&
+         primary.topology.self()->epoch < lineage_.epoch;
 }
 
 Cause Succession::judgeAsFollowerOf(const Observation& primary) const {
@@ -147,18 +160,25 @@ std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
   for (const auto& mate : lineage_.shardMates) {
     if (isAmong(mate, lineage_.gone)) continue;
     const Observation* seen = views.of(mate);
+    // One that is stopping cannot be elected, but may be back with its data.
+    const bool better = seen != nullptr && !seen->loading && !seen->ownsSlots() && holdsMore(*seen);
     const Cause silence =
-        seen != nullptr ? Cause{Reason::Loading, "it is loading"} : views.silenceOf(mate);
-    const bool alive = silence.reason == Reason::Unresponsive || silence.reason == Reason::Busy ||
-                       isLockout(silence.reason) ||
-                       (silence.reason == Reason::Loading && (seen == nullptr || seen->loading));
+        seen == nullptr
+            ? views.silenceOf(mate)
+            : Cause{Reason::Loading, better ? "it cannot be elected yet" : "it is loading"};
+    const bool alive = seen != nullptr
+                           ? seen->loading || (better && seen->note.stopping)
+                           : silence.reason == Reason::Unresponsive ||
+                                 silence.reason == Reason::Busy ||
+                                 silence.reason == Reason::Loading || isLockout(silence.reason);
+    if (alive) waitingSince_ = now;
     if (alive) knownAlive_.insert(mate);
     // A frozen server stops taking connections once its backlog is full.
     if (!alive && silence.reason != Reason::Unreachable) knownAlive_.erase(mate);
     firm_ = firm_ || alive;
-    const bool missing = seen == nullptr;  // Also if its old address is another node's now.
-    if (knownAlive_.contains(mate) ||
-        (missing && now - startedAt_.value_or(now) < remains_.failoverTime())) {
+    const bool missing =
+        seen == nullptr || better;  // Also if its old address is another node's now.
+    if (knownAlive_.contains(mate) || (missing && now - waitingSince_ < remains_.failoverTime())) {
       return because(Reason::StartHeld, "replica {} may hold more than this node: {}", mate.brief(),
                      silence.message);
     }
@@ -173,6 +193,7 @@ Step Succession::promote(Instant now, const Views& views, const Observation& rep
   const auto voters = replica.topology.voters();
   const int votes = countVotes(now, views, replica);
   firm_ = true;
+  waitingSince_ = now;
   // The voters and the old primary's address are watched from the step after the replica is found.
   if (!views.peers.contains(lineage_.id)) return wait(electing, 0ms);
   if (const int quorum = replica.topology.quorum(); votes < quorum) {
@@ -226,8 +247,12 @@ Step Succession::seekVotes(Instant now, const Views& views, Cause shortage) {
                                      [&](const Peer* voter) { return views.of(voter->id); });
     return alive < topology.quorum() ? Step::finish(shortage) : wait(shortage, 10ms);
   }
+  return callWitness(now, views, std::move(shortage));
+}
+
+Step Succession::callWitness(Instant now, const Views& views, Cause why) {
   witness_ = !remains_.identityLost;
-  Step step = wait(std::move(shortage));
+  Step step = wait(std::move(why));
   if (!views.self || !witness_ || (metAt_ && now - *metAt_ < kForceInterval)) return step;
   // A witness knows only the addresses of its last run.
   metAt_ = now;
@@ -243,14 +268,11 @@ Step Succession::seekVotes(Instant now, const Views& views, Cause shortage) {
 Lineage traceLineage(const Topology* own, const std::optional<Lineage>& told) {
   if (own == nullptr) return told.value_or(Lineage{});
   const Peer& self = *own->self();
-  Lineage lineage{.id = self.id, .wasPrimary = self.votes()};
-  const NodeId& head = self.replica ? self.primaryId : self.id;
+  Lineage lineage{.id = self.id, .wasPrimary = self.votes(), .epoch = self.epoch};
   for (const auto& peer : own->nodes) {
-    if (peer.id == self.id) continue;
-    lineage.peers.push_back(peer);
-    const bool mate = peer.id == head || (peer.replica && peer.primaryId == head);
-    if (mate) lineage.shardMates.push_back(peer.id);
+    if (peer.id != self.id) lineage.peers.push_back(peer);
   }
+  for (const Peer* mate : own->shardMates()) lineage.shardMates.push_back(mate->id);
   if (!told) return lineage;
   lineage.gone = told->gone;
   for (const auto& peer : told->peers) {

@@ -29,6 +29,7 @@ class Succession final : public Procedure {
 
  private:
   Step decide(Instant now, const Views& views);
+  [[nodiscard]] bool wouldDepose(const Observation& primary) const;
   [[nodiscard]] Cause judgeAsFollowerOf(const Observation& primary) const;
   [[nodiscard]] bool holdsMore(const Observation& replica) const;
   [[nodiscard]] const Observation* bestReplica(const Views& views) const;
@@ -36,6 +37,7 @@ class Succession final : public Procedure {
   Step promote(Instant now, const Views& views, const Observation& replica);
   int countVotes(Instant now, const Views& views, const Observation& replica);
   Step seekVotes(Instant now, const Views& views, Cause shortage);
+  Step callWitness(Instant now, const Views& views, Cause why);
 
   Occasion occasion_;
   Remains remains_;
@@ -43,6 +45,7 @@ class Succession final : public Procedure {
   Lineage lineage_;
 
   std::optional<Instant> startedAt_;
+  Instant waitingSince_;  // For a replica that is missing: since it was last seen.
   std::optional<Instant> forcedAt_;
   std::optional<Instant> metAt_;
   bool witness_ = false;

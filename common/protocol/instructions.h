@@ -81,6 +81,7 @@ struct Lineage {
   std::vector<Contact> peers;
   std::vector<NodeId> shardMates;
   std::vector<NodeId> gone;  // Identities that are known to have lost their data.
+  std::int64_t epoch = 0;    // Of its claim to its slots. Only its own files say.
 
   bool operator==(const Lineage&) const = default;
 

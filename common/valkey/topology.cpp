@@ -20,6 +20,7 @@ bool readAddress(std::string_view field, bool tls, Peer& peer) {
     const auto [key, value] = cut(extra, '=');
     const auto port = parseNumber<std::uint16_t>(value).value_or(0);
     if (key.starts_with("client-") && !value.empty() && value != "0") peer.hasClientAddress = true;
+    if (key == "shard-id") peer.shardId = value;
     if (port != 0 && key == (tls ? "tls-port" : "tcp-port")) peer.address.port = port;
   }
   return true;
@@ -47,6 +48,7 @@ bool readLine(std::string_view line, bool tls, Topology& topology) {
   peer.failing = flagged("fail") || flagged("fail?") || flagged("noaddr");
   peer.awaitingPong = words[4] != "0";
   peer.noFailover = flagged("nofailover");
+  peer.epoch = parseNumber<std::int64_t>(words[6]).value_or(0);
   for (std::size_t i = 8; i < words.size(); ++i) {
     if (words[i].starts_with('[')) continue;  // A slot in migration; its owner lists it as well.
     const auto slots = SlotSet::parse(words[i]);
@@ -77,6 +79,18 @@ std::vector<const Peer*> Topology::replicasOf(const NodeId& id) const {
     if (peer.replica && peer.primaryId == id) replicas.push_back(&peer);
   }
   return replicas;
+}
+
+std::vector<const Peer*> Topology::shardMates() const {
+  const Peer& own = *self();
+  const NodeId& head = own.replica ? own.primaryId : own.id;
+  std::vector<const Peer*> mates;
+  for (const auto& peer : nodes) {
+    const bool related = peer.id == head || (peer.replica && peer.primaryId == head);
+    const bool labelled = !own.shardId.empty() && peer.shardId == own.shardId && peer.slots.empty();
+    if (&peer != &own && (related || labelled)) mates.push_back(&peer);
+  }
+  return mates;
 }
 
 std::vector<const Peer*> Topology::voters() const {

@@ -53,7 +53,10 @@ struct Peer : Contact {
   // Not sent to the coordinator.
   bool awaitingPong = false;
   bool noFailover = false;
-  bool hasClientAddress = false;  // Only nodes.conf says.
+  std::int64_t epoch = 0;
+  // Only nodes.conf says.
+  bool hasClientAddress = false;
+  std::string shardId;
 
   [[nodiscard]] bool healthy() const { return connected && !failing; }
   [[nodiscard]] bool votes() const { return !replica && !slots.empty(); }
@@ -77,6 +80,8 @@ struct Topology {
   [[nodiscard]] const Peer* find(const NodeId& id) const;
   [[nodiscard]] const Peer* self() const { return find(selfId); }
   [[nodiscard]] std::vector<const Peer*> replicasOf(const NodeId& id) const;
+  // The others of the node's own shard. Just after a failover, none of them follows it yet.
+  [[nodiscard]] std::vector<const Peer*> shardMates() const;
   [[nodiscard]] std::vector<const Peer*> voters() const;
 
   // How many votes an election needs.

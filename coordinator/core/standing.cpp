@@ -103,7 +103,8 @@ bool Standing::hasNoReplica(const Node& node) const {
     if (!census_.isRetired(name)) continue;
     std::erase_if(replicas, [&id = member.id](const Peer* replica) { return replica->id == id; });
   }
-  return replicas.empty();
+  // One that has just been elected has no follower yet.
+  return replicas.empty() && census_.membersOf(node.facts().slots).size() <= 1;
 }
 
 }  // namespace baton

@@ -19,7 +19,10 @@ std::vector<std::string> holdersIn(const ClusterRecord& record) {
 }  // namespace
 
 ControlPlane::Replica::Replica(ControlPlane& owner)
-    : plane(owner), id(owner.stage_.fresh()), version(owner.version_), permits(holdersIn(owner.record_)),
+    : plane(owner),
+      id(owner.stage_.fresh()),
+      version(owner.version_),
+      permits(holdersIn(owner.record_)),
       cluster("c", owner.record_, *this, Timing{}, owner.stage_.now) {
   owner.stage_.trace("coordinator {} starts", id);
 }
@@ -38,7 +41,8 @@ Status ControlPlane::Replica::store(const std::string& /*name*/, const ClusterRe
   return fails ? Cause{Reason::FileUnwritable, "the disk is full"} : Status();
 }
 
-std::optional<Pod> ControlPlane::Replica::podOf(const std::string& /*name*/, const std::string& node) const {
+std::optional<Pod> ControlPlane::Replica::podOf(const std::string& /*name*/,
+                                                const std::string& node) const {
   return plane.machineNamed(node).pod;
 }
 
@@ -49,18 +53,28 @@ void ControlPlane::Replica::replace(const std::string& /*name*/, const std::stri
   machine.deletePod();
 }
 
-void ControlPlane::Replica::publish(const std::string& /*name*/, const std::function<ClusterStatus()>& /*status*/,
+void ControlPlane::Replica::publish(const std::string& /*name*/,
+                                    const std::function<ClusterStatus()>& /*status*/,
                                     const std::vector<Decision>& decisions) {
   if (!plane.stage_.tracing) return;
-  for (const auto& [node, why] : decisions) plane.stage_.trace("coordinator {}: {}: {}", id, node, why.text());
+  for (const auto& [node, why] : decisions)
+    plane.stage_.trace("coordinator {}: {}: {}", id, node, why.text());
 }
 
-ControlPlane::ControlPlane(Stage& stage, Referee& referee, std::deque<Machine>& machines, const Scenario& scenario)
-    : stage_(stage), referee_(referee), machines_(machines), record_{.settings = {.maxConcurrent = scenario.maxConcurrent}},
+ControlPlane::ControlPlane(Stage& stage, Referee& referee, std::deque<Machine>& machines,
+                           const Scenario& scenario)
+    : stage_(stage),
+      referee_(referee),
+      machines_(machines),
+      record_{.settings = {.maxConcurrent = scenario.maxConcurrent}},
       lines_(static_cast<std::size_t>(scenario.shards * scenario.size)) {}
 
 void ControlPlane::tick() {
-  replicas_.remove_if([&](const Replica& each) { return each.superseded || stage_.now >= each.until; });
+  replicas_.remove_if(
+      [&](const Replica& each) { return each.superseded || stage_.now >= each.until; });
+  // A leader also writes its status, and so finds out.
+  if (replicas_.size() == 1 && replicas_.back().version != version_ && stage_.dice.percent(5))
+    replicas_.clear();
   const bool led = !replicas_.empty() && replicas_.back().until == Instant::max();
   if (!led && stage_.now >= restartAt_) replicas_.emplace_back(*this);
 
@@ -93,7 +107,8 @@ void ControlPlane::drain(Machine& machine) {
 
 void ControlPlane::overrideQuorum() {
   stage_.trace("someone overrides the quorum");
-  (void)replicas_.back().cluster.intervene({std::to_string(stage_.fresh()), Intervention::Verb::Takeover, "", "", "they are gone"});
+  (void)replicas_.back().cluster.intervene(
+      {std::to_string(stage_.fresh()), Intervention::Verb::Takeover, "", "", "they are gone"});
 }
 
 std::optional<ClusterStatus> ControlPlane::status() const {
@@ -111,7 +126,8 @@ ControlPlane::Replica* ControlPlane::replicaFor(int& id) {
 }
 
 Machine& ControlPlane::machineNamed(const std::string& name) const {
-  return *std::find_if(machines_.begin(), machines_.end(), [&](const Machine& each) { return each.server.name == name; });
+  return *std::find_if(machines_.begin(), machines_.end(),
+                       [&](const Machine& each) { return each.server.name == name; });
 }
 
 Duration ControlPlane::delay() {
@@ -161,7 +177,9 @@ void ControlPlane::deliver(Replica& replica, Report report, const std::string& p
 }
 
 void ControlPlane::plan(Replica& replica, bool platformChanged) {
-  if (!platformChanged && !replica.cluster.hasNews() && stage_.now - replica.cluster.plannedAt() < 500ms) return;
+  if (!platformChanged && !replica.cluster.hasNews() &&
+      stage_.now - replica.cluster.plannedAt() < 500ms)
+    return;
   replica.cluster.replan(stage_.now, WallTime(stage_.now.time_since_epoch()));
 }
 
@@ -171,18 +189,23 @@ void ControlPlane::carryReplies(Machine& machine, Line& line) {
     line.seen.reset();
     line.replies.push_back({stage_.now, std::nullopt});
   }
-  const bool due = line.seen && replica != nullptr && (line.seen->empty() || replica->cluster.plannedAt() == stage_.now);
-  if (due && machine.server.cutOffUntil <= stage_.now && replica->reported.contains(machine.server.name)) {
+  const bool due = line.seen && replica != nullptr &&
+                   (line.seen->empty() || replica->cluster.plannedAt() == stage_.now);
+  if (due && machine.server.cutOffUntil <= stage_.now &&
+      replica->reported.contains(machine.server.name)) {
     Instructions instructions = replica->cluster.instructionsFor(machine.server.name);
     if (instructions.digest != *line.seen) {
-      if (instructions.clearance) referee_.onClearance(machine.server, isAmong(machine.server.name, replica->permits));
+      if (instructions.clearance)
+        referee_.onClearance(machine.server, isAmong(machine.server.name, replica->permits));
       line.seen = instructions.digest;
       const bool lost = stage_.now < lossyUntil && stage_.dice.percent(20);
       if (lost) line.seen.reset();
-      line.replies.push_back({stage_.now + delay(), lost ? std::nullopt : std::optional(std::move(instructions))});
+      line.replies.push_back(
+          {stage_.now + delay(), lost ? std::nullopt : std::optional(std::move(instructions))});
     }
   }
-  for (; !line.replies.empty() && line.replies.front().due <= stage_.now; line.replies.pop_front()) {
+  for (; !line.replies.empty() && line.replies.front().due <= stage_.now;
+       line.replies.pop_front()) {
     if (machine.agent) machine.agent->instruct(line.replies.front().content);
   }
 }
@@ -193,7 +216,8 @@ bool ControlPlane::pursue(Drain& drain) {
   const int asked = drain.replica;
   Replica* replica = replicaFor(drain.replica);
   if (drain.replica != asked) drain.request = 0;
-  if (drain.request == 0 && (machine.pod->uid != drain.pod || machine.pod->terminating)) return false;
+  if (drain.request == 0 && (machine.pod->uid != drain.pod || machine.pod->terminating))
+    return false;
   if (replica == nullptr || stage_.now < drain.askAt) return true;
   if (drain.request == 0) {
     drain.request = stage_.fresh();
@@ -203,7 +227,8 @@ bool ControlPlane::pursue(Drain& drain) {
   }
   const auto verdict = replica->cluster.takeVerdict(drain.request, stage_.now - drain.askAt > 4s);
   if (!verdict) return true;
-  stage_.trace("{} may be evicted: {}", machine.server.name, *verdict ? "yes" : verdict->error().text());
+  stage_.trace("{} may be evicted: {}", machine.server.name,
+               *verdict ? "yes" : verdict->error().text());
   drain.request = 0;
   drain.askAt = stage_.now + 1s;
   if (*verdict && machine.pod->uid == drain.pod && !machine.pod->terminating) {

@@ -19,7 +19,8 @@ void Valkey::campaign(Server& server) {
 
   Election& election = *server.election;
   const bool automatic = election.kind == Election::Kind::Automatic;
-  if ((automatic && !eligible) || stage_.now - election.due > (automatic ? 4 * kNodeTimeout : kManualTimeout)) {
+  if ((automatic && !eligible) ||
+      stage_.now - election.due > (automatic ? 4 * kNodeTimeout : kManualTimeout)) {
     return server.election.reset();
   }
   // In a manual failover the primary pauses its writes until the replica has them all.
@@ -42,8 +43,13 @@ bool Valkey::winsVote(Server& candidate, const Entry& primary, bool forced) {
     if (voter == nullptr || !voter->owns() || stage_.now - voter->startedAt < 2s) continue;
     const Entry* asker = voter->find(candidate.self.id);
     const Entry* owner = voter->ownerOf(primary.shard);
-    if (asker == nullptr || asker->primary != primary.id || voter->epoch > epoch || voter->votedIn == epoch) continue;
-    if (owner == nullptr || owner->id != primary.id || (!forced && !owner->failing)) continue;
+    if (asker == nullptr || asker->primary != primary.id || voter->epoch > epoch ||
+        voter->votedIn == epoch)
+      continue;
+    const Entry* old = voter->find(primary.id);
+    if (old == nullptr || (!forced && !old->failing) ||
+        (owner != nullptr && owner->epoch > primary.epoch))
+      continue;
     voter->epoch = voter->votedIn = epoch;
     ++votes;
   }

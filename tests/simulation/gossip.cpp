@@ -42,19 +42,23 @@ void Valkey::hear(Server& listener, Entry& entry, Server& speaker) {
   const Entry& said = speaker.self;
   listener.epoch = std::max(listener.epoch, speaker.epoch);
   entry.primary = said.primary;
+  entry.shardId = said.shardId;
   if (said.primary != 0) {
     Entry* heir = listener.find(said.primary);
-    if (entry.shard != kNoShard && heir != nullptr && heir != &listener.self && said.epoch >= entry.epoch) {
+    if (entry.shard != kNoShard && heir != nullptr && heir != &listener.self &&
+        said.epoch >= entry.epoch) {
       heir->epoch = std::max(heir->epoch, said.epoch);
       heir->primary = 0;
       heir->shard = entry.shard;
     }
     entry.shard = kNoShard;
-    if (listener.self.primary == entry.id && heir != nullptr && heir != &listener.self) follow(listener, heir->id);
+    if (listener.self.primary == entry.id && heir != nullptr && heir != &listener.self)
+      follow(listener, heir->id);
     return;
   }
   entry.epoch = std::max(entry.epoch, said.epoch);
-  if (listener.self.primary == 0 && listener.self.epoch == said.epoch && listener.self.id < said.id) {
+  if (listener.self.primary == 0 && listener.self.epoch == said.epoch &&
+      listener.self.id < said.id) {
     listener.self.epoch = ++listener.epoch;
   }
   if (said.shard == kNoShard || said.shard == entry.shard) return;
@@ -73,16 +77,18 @@ void Valkey::learnOwner(Server& server, Entry& claimant, int shard) {
   claimant.primary = 0;
   if (loser != nullptr) loser->shard = kNoShard;
   claimant.shard = shard;
-  if (loser != nullptr && (loser == &server.self || loser->id == server.self.primary)) follow(server, claimant.id);
+  if (loser != nullptr && (loser == &server.self || loser->id == server.self.primary))
+    follow(server, claimant.id);
 }
 
 void Valkey::hearRumours(Server& listener, const Server& speaker) const {
   for (const Entry& rumour : speaker.peers) {
-    if (!rumour.connected || isAmong(rumour.id, listener.forgotten)) continue;
+    const bool worthTelling = rumour.connected || rumour.shard != kNoShard;
+    if (!worthTelling || isAmong(rumour.id, listener.forgotten)) continue;
     Entry* known = listener.find(rumour.id);
     if (known == nullptr) {
       listener.add({.id = rumour.id, .address = rumour.address, .heardAt = stage_.now});
-    } else if (known->failing) {
+    } else if (known->failing && rumour.connected) {
       known->address = rumour.address;
     }
   }
@@ -93,6 +99,7 @@ void Valkey::follow(Server& server, int primary) {
   if (server.self.primary == 0) server.roleSince = stage_.now;
   server.self.primary = primary;
   server.self.epoch = server.find(primary)->epoch;
+  server.self.shardId = server.find(primary)->shardId;
   server.election.reset();
   dropLink(server);
 }

@@ -14,7 +14,8 @@ Launcher::Launcher(Stage& stage, Valkey& valkey, Referee& referee, Server& own, 
 }
 
 void Launcher::enter(Phase phase) {
-  if (stage_.tracing) stage_.trace("{} launcher: {}", server.name, phase == Phase::Unknown ? "gone" : nameOf(phase));
+  if (stage_.tracing)
+    stage_.trace("{} launcher: {}", server.name, phase == Phase::Unknown ? "gone" : nameOf(phase));
   const bool leftovers = phase == Phase::Guarding || phase == Phase::Promoting;
   state_.phase = phase;
   state_.question = leftovers || phase == Phase::HandingOff ? stage_.fresh() : 0;
@@ -24,9 +25,13 @@ void Launcher::enter(Phase phase) {
 }
 
 Remains Launcher::remains() const {
-  Remains left{.identityLost = identityLost_, .complete = sealed_, .data = {DataOnDisk::Kind::None}, .nodeTimeout = kNodeTimeout};
+  Remains left{.identityLost = identityLost_,
+               .complete = sealed_,
+               .data = {DataOnDisk::Kind::None},
+               .nodeTimeout = kNodeTimeout};
   if (saved_.history != 0) {
-    left.data = {DataOnDisk::Kind::Rdb, stage_.now - savedAt_, std::to_string(saved_.history), saved_.writes};
+    left.data = {DataOnDisk::Kind::Rdb, stage_.now - savedAt_, std::to_string(saved_.history),
+                 saved_.writes};
   }
   return left;
 }
@@ -56,8 +61,10 @@ void Launcher::start() {
 void Launcher::guard(bool agentUp) {
   if (agentUp) return;
   if (server.up()) stopServer();
-  const bool mayHoldLess = nodeList_ && nodeList_->self()->votes() && !sealed_ && !nodeList_->replicasOf(nodeList_->selfId).empty();
-  if (!held_ && stage_.now - agentSeenAt_ > (mayHoldLess ? state_.remains->failoverTime() : 500ms)) spawn();
+  const bool mayHoldLess =
+      nodeList_ && nodeList_->self()->votes() && !sealed_ && !nodeList_->shardMates().empty();
+  if (!held_ && stage_.now - agentSeenAt_ > (mayHoldLess ? state_.remains->failoverTime() : 500ms))
+    spawn();
 }
 
 void Launcher::answer(std::int64_t question, AgentMessage::Verb verb) {
@@ -66,7 +73,8 @@ void Launcher::answer(std::int64_t question, AgentMessage::Verb verb) {
   if (verb == Verb::Hold) {
     held_ = true;
   } else if (verb == Verb::Witness) {
-    if (!server.up() && !identityLost_ && isIn(Phase::Guarding)) valkey_.start(server, Server::Mode::Witness, {});
+    if (!server.up() && !identityLost_ && isIn(Phase::Guarding))
+      valkey_.start(server, Server::Mode::Witness, {});
   } else if (isIn(Phase::Guarding)) {
     spawn();
   } else if (isIn(Phase::HandingOff)) {
@@ -82,7 +90,8 @@ void Launcher::spawn() {
   if (std::exchange(identityLost_, false)) valkey_.forgetIdentity(server);
   sealed_ = false;
   valkey_.start(server, Server::Mode::Serving, saved_);
-  stage_.trace("{} starts as #{} at @{}, holding {}", server.name, server.self.id, server.self.address, saved_.writes);
+  stage_.trace("{} starts as #{} at @{}, holding {}", server.name, server.self.id,
+               server.self.address, saved_.writes);
   referee_.onStart(server, stage_.now - since_ >= state_.remains->failoverTime());
   enter(Phase::Running);
 }
@@ -122,6 +131,8 @@ void Launcher::endStop() {
 
 void Launcher::stopServer() {
   nodeList_ = server.topology(valkey_.shards);
+  for (Peer& peer : nodeList_->nodes)
+    peer.shardId = std::to_string(server.find(numberIn(peer.id.hex))->shardId);
   Valkey::stop(server);
 }
 

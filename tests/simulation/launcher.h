@@ -25,7 +25,9 @@ class Launcher {
   // While nothing runs.
   void loseDataFile();
   void loseVolume();
-  void loseRunFolder() { nodeList_.reset(); }
+  void loseRunFolder() {
+    if (identityLost_) nodeList_.reset();
+  }
 
   [[nodiscard]] bool running() const { return state_.phase != Phase::Unknown; }
   [[nodiscard]] bool isIn(Phase phase) const { return state_.phase == phase; }

@@ -11,14 +11,18 @@ constexpr Duration kViewAge = 800ms;
 constexpr Duration kReportAge = 6s;
 
 std::int64_t heldBy(const Machine& machine, int origin) {
-  const Data& data = machine.server.mode == Server::Mode::Serving ? machine.server.data : machine.launcher.saved();
+  const Data& data =
+      machine.server.mode == Server::Mode::Serving ? machine.server.data : machine.launcher.saved();
   return data.origin == origin ? data.writes : 0;
 }
 
 }  // namespace
 
 Referee::Referee(Stage& stage, const std::deque<Machine>& machines, const Scenario& scenario)
-    : stage_(stage), machines_(machines), scenario_(scenario), records_(static_cast<std::size_t>(scenario.shards * scenario.size)) {}
+    : stage_(stage),
+      machines_(machines),
+      scenario_(scenario),
+      records_(static_cast<std::size_t>(scenario.shards * scenario.size)) {}
 
 std::size_t Referee::indexOf(const std::string& name) const {
   return static_cast<std::size_t>(((name[0] - 'a') * scenario_.size) + (name[1] - '0'));
@@ -30,15 +34,19 @@ bool Referee::isInSync(const Server& server) const {
 
 bool Referee::wasHit(int shard, Duration within) const {
   return std::any_of(machines_.begin(), machines_.end(), [&](const Machine& each) {
-    return (shard == kNoShard || each.server.home == shard) && stage_.now - records_[indexOf(each.server.name)].faultUntil < within;
+    return (shard == kNoShard || each.server.home == shard) &&
+           stage_.now - records_[indexOf(each.server.name)].faultUntil < within;
   });
 }
 
 bool Referee::isLastCopy(const Server& server) const {
-  return server.data.origin != 0 && std::none_of(machines_.begin(), machines_.end(), [&](const Machine& other) {
-    const bool doomed = !scenario_.durable && (other.launcher.isIn(Launcher::Phase::Restarting) || (other.pod && other.pod->terminating));
-    return &other.server != &server && !doomed && heldBy(other, server.data.origin) > 0;
-  });
+  return server.data.origin != 0 &&
+         std::none_of(machines_.begin(), machines_.end(), [&](const Machine& other) {
+           const bool doomed =
+               !scenario_.durable && (other.launcher.isIn(Launcher::Phase::Restarting) ||
+                                      (other.pod && other.pod->terminating));
+           return &other.server != &server && !doomed && heldBy(other, server.data.origin) > 0;
+         });
 }
 
 void Referee::tick() {
@@ -47,8 +55,10 @@ void Referee::tick() {
     const Server& server = machine.server;
     Record& record = records_[i];
     if (server.serves(stage_.now)) record.lastUp = stage_.now;
+    if (server.serves(stage_.now)) record.lastHeld = server.data.writes;
     if (!machine.agent) record.lastWithoutAgent = stage_.now;
-    if (record.successor != nullptr && (!record.successor->election || !server.owns())) record.successor = nullptr;
+    if (record.successor != nullptr && (!record.successor->election || !server.owns()))
+      record.successor = nullptr;
     if (!isInSync(server)) continue;
     record.lastInSync = record.inSyncOn[machine.revisions().running] = stage_.now;
     if (record.rolledRun != server.run) record.rolledRun.reset();
@@ -61,30 +71,40 @@ void Referee::onFault(const Server& server, Duration duration) {
   until = std::max(until, stage_.now + duration);
 }
 
-void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after, const std::map<std::string, NodeState>& reported, bool told) {
+void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after,
+                      const std::map<std::string, NodeState>& reported, bool told) {
   const auto& permits = after.ledger.permits;
-  if (std::ssize(permits) > scenario_.maxConcurrent) stage_.fail("promise 1: {} permits are out", permits.size());
+  if (std::ssize(permits) > scenario_.maxConcurrent)
+    stage_.fail("promise 1: {} permits are out", permits.size());
   for (const auto& permit : permits) {
     for (const auto& other : permits) {
-      if (&other < &permit && other.node[0] == permit.node[0]) stage_.fail("promise 1: {} and {} both hold permits", other.node, permit.node);
+      if (&other < &permit && other.node[0] == permit.node[0])
+        stage_.fail("promise 1: {} and {} both hold permits", other.node, permit.node);
     }
     if (before.ledger.permitOf(permit.node) == nullptr) checkGrant(permit, after, reported);
   }
   for (const auto& permit : known_) {
-    if (after.ledger.permitOf(permit.node) == nullptr && before.ledger.permitOf(permit.node) != nullptr) checkEnd(permit);
+    if (after.ledger.permitOf(permit.node) == nullptr &&
+        before.ledger.permitOf(permit.node) != nullptr)
+      checkEnd(permit);
   }
   if (told) known_ = permits;
 }
 
-void Referee::checkGrant(const Permit& permit, const ClusterRecord& after, const std::map<std::string, NodeState>& reported) {
+void Referee::checkGrant(const Permit& permit, const ClusterRecord& after,
+                         const std::map<std::string, NodeState>& reported) {
   records_[indexOf(permit.node)].grantedAt = stage_.now;
-  const auto isPrimary = [](const NodeState& state) { return state.facts && !state.facts->slots.empty(); };
+  const auto isPrimary = [](const NodeState& state) {
+    return state.facts && !state.facts->slots.empty();
+  };
   if (!reported.contains(permit.node) || !isPrimary(reported.at(permit.node))) return;
   for (const auto& [name, state] : reported) {
     const auto& pod = machines_[indexOf(name)].pod;
-    const bool waits = (pod ? pod->revisions : state.workload.revisions).behind() && after.ledger.permitOf(name) == nullptr;
+    const bool waits = (pod ? pod->revisions : state.workload.revisions).behind() &&
+                       after.ledger.permitOf(name) == nullptr;
     if (waits && state.facts && state.facts->linkUp) {
-      stage_.fail("promise 2: the primary {} got a permit while the replica {} waited", permit.node, name);
+      stage_.fail("promise 2: the primary {} got a permit while the replica {} waited", permit.node,
+                  name);
     }
   }
 }
@@ -93,33 +113,40 @@ void Referee::checkEnd(const Permit& permit) {
   const std::size_t index = indexOf(permit.node);
   const Record& record = records_[index];
   // A rollback ends the permit of a node that has not restarted yet.
-  const bool proven = std::any_of(record.inSyncOn.begin(), record.inSyncOn.end(), [&](const auto& entry) {
-    const bool wanted = entry.first == permit.revision || entry.first == machines_[index].revisions().desired;
-    return entry.second >= record.grantedAt - kTick && (wanted || record.inSyncOn.size() > 1 || wasHit(kNoShard, kReportAge));
-  });
+  const bool proven =
+      std::any_of(record.inSyncOn.begin(), record.inSyncOn.end(), [&](const auto& entry) {
+        const bool wanted =
+            entry.first == permit.revision || entry.first == machines_[index].revisions().desired;
+        return entry.second >= record.grantedAt - kTick &&
+               (wanted || record.inSyncOn.size() > 1 || wasHit(kNoShard, kReportAge));
+      });
   if (!proven || (record.rolledRun && record.rolledRun != machines_[index].server.run)) {
     stage_.fail("promise 4: the permit of {} ended before it was back in sync", permit.node);
   }
   for (const Machine& other : machines_) {
     if (stage_.now - recordOf(other.server).lastUp > kReportAge && scenario_.maxConcurrent == 1) {
-      stage_.fail("promise 4: the permit of {} ended while {} was down", permit.node, other.server.name);
+      stage_.fail("promise 4: the permit of {} ended while {} was down", permit.node,
+                  other.server.name);
     }
   }
 }
 
 void Referee::onClearance(const Server& server, bool stored) {
-  if (!stored && server.data.origin != 0) stage_.fail("promise 5: {} was cleared with no stored permit", server.name);
+  if (!stored && server.data.origin != 0)
+    stage_.fail("promise 5: {} was cleared with no stored permit", server.name);
 }
 
 void Referee::onHandoff(const Server& primary, const Server& successor) {
   const bool holds = successor.data.origin == primary.data.origin;
   if (!holds && primary.data.writes > 20 && stage_.now - successor.startedAt > kViewAge) {
-    stage_.fail("promise 3: {} handed off to {}, which lacks its data", primary.name, successor.name);
+    stage_.fail("promise 3: {} handed off to {}, which lacks its data", primary.name,
+                successor.name);
   }
   for (const Machine& other : machines_) {
     const Record& record = recordOf(other.server);
     // Agents that cannot see each other cannot take turns.
-    if (record.successor == nullptr || &other.server == &primary || !other.server.note.turn) continue;
+    if (record.successor == nullptr || &other.server == &primary || !other.server.note.turn)
+      continue;
     if (stage_.now - std::max(other.server.cutOffUntil, primary.cutOffUntil) < kViewAge) continue;
     stage_.fail("promise 3: the handoffs of {} and {} overlap", other.server.name, primary.name);
   }
@@ -139,9 +166,13 @@ void Referee::checkDeparture(const Server& server, std::string_view how) {
   }
   for (const Machine& other : machines_) {
     const Record& record = recordOf(other.server);
-    if (&other.server == &server || other.server.home != server.home || !(record.rolledRun || record.evictedRun)) continue;
-    if (isInSync(server) && stage_.now - server.startedAt > kViewAge && !wasHit(server.home, kReportAge)) {
-      stage_.fail("promise 1: {} is {} while {} of its shard is away", server.name, how, other.server.name);
+    if (&other.server == &server || other.server.home != server.home ||
+        !(record.rolledRun || record.evictedRun))
+      continue;
+    if (isInSync(server) && stage_.now - server.startedAt > kViewAge &&
+        !wasHit(server.home, kReportAge)) {
+      stage_.fail("promise 1: {} is {} while {} of its shard is away", server.name, how,
+                  other.server.name);
     }
   }
 }
@@ -149,8 +180,10 @@ void Referee::checkDeparture(const Server& server, std::string_view how) {
 void Referee::onRoll(const Server& server) {
   checkDeparture(server, "rolled");
   recordOf(server).rolledRun = server.run;
-  const auto away = std::count_if(records_.begin(), records_.end(), [](const Record& each) { return each.rolledRun.has_value(); });
-  if (away > scenario_.maxConcurrent) stage_.fail("promise 1: with {}, {} nodes are being rolled", server.name, away);
+  const auto away = std::count_if(records_.begin(), records_.end(),
+                                  [](const Record& each) { return each.rolledRun.has_value(); });
+  if (away > scenario_.maxConcurrent)
+    stage_.fail("promise 1: with {}, {} nodes are being rolled", server.name, away);
   for (const Machine& other : machines_) {
     const Record& record = recordOf(other.server);
     if (stage_.now - record.lastUp > kReportAge && scenario_.maxConcurrent == 1) {
@@ -161,7 +194,8 @@ void Referee::onRoll(const Server& server) {
 
 void Referee::onReplacement(const Server& server, bool stored) {
   onClearance(server, stored);
-  if (recordOf(server).releasedRun != server.run && server.serves(stage_.now) && !wasHit(server.home, kReportAge)) {
+  if (recordOf(server).releasedRun != server.run && server.serves(stage_.now) &&
+      !wasHit(server.home, kReportAge)) {
     stage_.fail("promise 3: the pod of {} is deleted before its agent has let go", server.name);
   }
   onRoll(server);
@@ -169,7 +203,8 @@ void Referee::onReplacement(const Server& server, bool stored) {
 
 void Referee::onEviction(const Server& server) {
   checkDeparture(server, "evicted");
-  if (server.owns() && isInSync(server) && !wasHit(kNoShard, kReportAge)) stage_.fail("promise 3: {} is evicted as a primary", server.name);
+  if (server.owns() && isInSync(server) && !wasHit(kNoShard, kReportAge))
+    stage_.fail("promise 3: {} is evicted as a primary", server.name);
   recordOf(server).evictedRun = server.run;
 }
 
@@ -177,6 +212,7 @@ void Referee::onEviction(const Server& server) {
 void Referee::onStart(const Server& server, bool waitedOut) {
   Record& record = recordOf(server);
   record.restartedWith = server.data.writes;
+  record.heldBeforeRestart = record.lastHeld;
   const bool blind = stage_.now - record.lastWithoutAgent < kViewAge;
   record.beyondLimit = waitedOut && (blind || wasHit(server.home, kViewAge + 2s));
 }
@@ -194,11 +230,14 @@ void Referee::onFullSync(const Server& replica, const Server& source) {
   // Writes that a primary took alone, and that an election then passed over, are Valkey's own loss.
   const bool emptier = replica.data.origin != source.data.origin
                            ? replica.data.writes > source.data.writes + 1000
-                           : replica.data.writes > record.restartedWith.value_or(replica.data.writes) && source.self.primary == 0;
+                           : std::min(replica.data.writes, record.heldBeforeRestart) >
+                                     record.restartedWith.value_or(replica.data.writes) &&
+                                 source.self.primary == 0;
   if (emptier && record.beyondLimit) {
     ++excused_;
   } else if (emptier) {
-    stage_.fail("promise 8: {} with {} writes is overwritten by {} with {}", replica.name, replica.data.writes, source.name,
+    stage_.fail("promise 8: {} with {} writes is overwritten by {} with {}", replica.name,
+                replica.data.writes, source.name,
                 record.restartedWith.value_or(source.data.writes));
   }
   recordOf(replica).restartedWith.reset();
@@ -206,16 +245,20 @@ void Referee::onFullSync(const Server& replica, const Server& source) {
 
 void Referee::onAdoption(const Server& server, int shard) {
   for (const Machine& other : machines_) {
-    const Data& data = other.server.mode == Server::Mode::Serving ? other.server.data : other.launcher.saved();
-    if (other.server.home == shard && (data.writes > 0 || (other.server.up() && other.server.self.shard == shard))) {
-      stage_.fail("promise 8: {} takes slots that {} owns or has the data of", server.name, other.server.name);
+    const Data& data =
+        other.server.mode == Server::Mode::Serving ? other.server.data : other.launcher.saved();
+    if (other.server.home == shard &&
+        (data.writes > 0 || (other.server.up() && other.server.self.shard == shard))) {
+      stage_.fail("promise 8: {} takes slots that {} owns or has the data of", server.name,
+                  other.server.name);
     }
   }
 }
 
 void Referee::onForget(const Server& server, int id) {
   for (const Machine& other : machines_) {
-    if (other.server.self.id == id && other.server.up()) stage_.fail("promise 8: {} forgets {}, which is alive", server.name, other.server.name);
+    if (other.server.self.id == id && other.server.up())
+      stage_.fail("promise 8: {} forgets {}, which is alive", server.name, other.server.name);
   }
 }
 

@@ -17,7 +17,8 @@ class Referee {
   void onFault(const Server& server, Duration duration);
 
   // `told` is whether the coordinator learns that it was stored.
-  void onStore(const ClusterRecord& before, const ClusterRecord& after, const std::map<std::string, NodeState>& reported, bool told);
+  void onStore(const ClusterRecord& before, const ClusterRecord& after,
+               const std::map<std::string, NodeState>& reported, bool told);
   void onClearance(const Server& server, bool stored);
   void onHandoff(const Server& primary, const Server& successor);
   void onRelease(const Server& server);
@@ -46,6 +47,8 @@ class Referee {
     std::optional<int> evictedRun;
     int releasedRun = 0;
     std::optional<std::int64_t> restartedWith;  // Writes, if it is a primary that nobody elected.
+    std::int64_t lastHeld = 0;
+    std::int64_t heldBeforeRestart = 0;
     bool beyondLimit = false;
     const Server* successor = nullptr;  // While its election is under way.
     Instant handoffAt;
@@ -56,7 +59,8 @@ class Referee {
   [[nodiscard]] bool isInSync(const Server& server) const;
   [[nodiscard]] bool wasHit(int shard, Duration within) const;
   [[nodiscard]] bool isLastCopy(const Server& server) const;
-  void checkGrant(const Permit& permit, const ClusterRecord& after, const std::map<std::string, NodeState>& reported);
+  void checkGrant(const Permit& permit, const ClusterRecord& after,
+                  const std::map<std::string, NodeState>& reported);
   void checkEnd(const Permit& permit);
   void checkDeparture(const Server& server, std::string_view how);
 

@@ -15,6 +15,7 @@ Peer peerOf(const Entry& entry, int shards) {
   peer.connected = entry.connected;
   peer.awaitingPong = !entry.connected;
   peer.failing = entry.failing;
+  peer.epoch = entry.epoch;
   return peer;
 }
 
@@ -42,13 +43,15 @@ int numberIn(std::string_view text) {
 
 Entry* Server::find(int id) {
   if (id == self.id) return &self;
-  const auto found = std::find_if(peers.begin(), peers.end(), [&](const Entry& each) { return each.id == id; });
+  const auto found =
+      std::find_if(peers.begin(), peers.end(), [&](const Entry& each) { return each.id == id; });
   return found == peers.end() ? nullptr : &*found;
 }
 
 Entry* Server::ownerOf(int shard) {
   if (self.shard == shard) return &self;
-  const auto found = std::find_if(peers.begin(), peers.end(), [&](const Entry& each) { return each.shard == shard; });
+  const auto found = std::find_if(peers.begin(), peers.end(),
+                                  [&](const Entry& each) { return each.shard == shard; });
   return found == peers.end() ? nullptr : &*found;
 }
 
@@ -57,7 +60,9 @@ void Server::add(Entry entry) {
 }
 
 bool Server::isContent(int shards, Instant now) const {
-  const auto served = std::count_if(peers.begin(), peers.end(), [](const Entry& each) { return each.shard != kNoShard && !each.failing; });
+  const auto served = std::count_if(peers.begin(), peers.end(), [](const Entry& each) {
+    return each.shard != kNoShard && !each.failing;
+  });
   return served + (owns() ? 1 : 0) == shards && (self.primary != 0 || now - startedAt >= 2s);
 }
 
@@ -80,6 +85,9 @@ Topology Server::topology(int shards) const {
   view.nodes.reserve(entries.size());
   for (const Entry* entry : entries) {
     view.nodes.push_back(peerOf(*entry, shards));
+    const auto isItsPrimary = [&](const Entry* each) { return each->id == entry->primary; };
+    if (std::none_of(entries.begin(), entries.end(), isItsPrimary))
+      view.nodes.back().primaryId = {};
     view.nodes.back().noFailover = entry == &self && noFailover;
   }
   for (const int address : meeting) view.handshakes.push_back(addressOf(address));

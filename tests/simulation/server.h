@@ -27,8 +27,9 @@ struct Data {
 struct Entry {
   int id = 0;
   int address = 0;
-  int primary = 0;  // Whom it follows, if it is a replica.
+  int primary = 0;       // Whom it follows, if it is a replica.
   int shard = kNoShard;  // Whose slots it owns.
+  int shardId = 0;
   std::int64_t epoch = 0;
   bool connected = false;
   bool failing = false;

@@ -20,12 +20,16 @@ void Valkey::form() {
   for (Server& server : servers) {
     server.self.address = stage_.fresh();
     forgetIdentity(server);
-    const Server& first = *std::find_if(servers.begin(), servers.end(), [&](const Server& each) { return each.home == server.home; });
+    const Server& first = *std::find_if(servers.begin(), servers.end(), [&](const Server& each) {
+      return each.home == server.home;
+    });
     server.epoch = shards;
     server.self.epoch = server.home + 1;
     server.self.shard = &first == &server ? server.home : kNoShard;
     server.self.primary = &first == &server ? 0 : first.self.id;
-    server.data = &first == &server ? Data{stage_.fresh(), kSeedWrites, stage_.fresh()} : first.data;
+    server.self.shardId = first.self.shardId;
+    server.data =
+        &first == &server ? Data{stage_.fresh(), kSeedWrites, stage_.fresh()} : first.data;
     server.mode = Server::Mode::Serving;
     server.run = stage_.fresh();
     server.self.heardAt = stage_.now;
@@ -74,14 +78,15 @@ void Valkey::stop(Server& server) {
 void Valkey::forgetIdentity(Server& server) {
   // Ids decide who goes first, so their order is left to chance. All have six digits.
   const int id = (1000 * (100 + stage_.dice.below(900))) + (stage_.fresh() % 1000);
-  server.self = {.id = id, .address = server.self.address, .connected = true};
+  server.self = {.id = id, .address = server.self.address, .shardId = id, .connected = true};
   server.peers.clear();
   server.epoch = server.votedIn = 0;
 }
 
 Server* Valkey::reach(const Server& from, int address) {
   for (Server& server : servers) {
-    if (server.self.address == address) return server.powered && connects(from, server) ? &server : nullptr;
+    if (server.self.address == address)
+      return server.powered && connects(from, server) ? &server : nullptr;
   }
   return nullptr;
 }
@@ -101,7 +106,8 @@ Result<Server*> Valkey::dial(const Server& from, const Address& address) {
 Status Valkey::failOver(Server& server, const Command& command) {
   const Entry* primary = server.find(server.self.primary);
   if (primary == nullptr) return refusal("it is not a replica");
-  if (command.size() == 2 && (!primary->connected || primary->failing)) return refusal("its primary is down");
+  if (command.size() == 2 && (!primary->connected || primary->failing))
+    return refusal("its primary is down");
   if (command.back() == "TAKEOVER") {
     ++server.epoch;
     promote(server);
@@ -121,8 +127,10 @@ Status Valkey::run(Server& server, const Command& command) {
     server.meeting.push_back(numberIn(command.at(2)));
   } else if (verb == "REPLICATE") {
     const Entry* target = server.find(numberIn(command.at(2)));
-    if (target == nullptr || target->primary != 0) return refusal("the target is not a known primary");
-    if (server.self.primary == 0 && (server.owns() || server.data.writes > 0)) return refusal("it is not empty");
+    if (target == nullptr || target->primary != 0)
+      return refusal("the target is not a known primary");
+    if (server.self.primary == 0 && (server.owns() || server.data.writes > 0))
+      return refusal("it is not empty");
     follow(server, target->id);
   } else if (verb == "FORGET") {
     const int id = numberIn(command.at(2));
