@@ -5,11 +5,13 @@
 namespace baton {
 namespace {
 
+constexpr Duration kElectionPoll = 1ms;  // Writes are paused meanwhile.
 constexpr Duration kPoll = 5ms;
 constexpr Duration kSlowPoll = 20ms;
 constexpr Duration kMarkLifetime = 1s;       // A replica may lag this much under load.
 constexpr Duration kFavouriteGrace = 500ms;  // To wait for the best replica when another is ready.
 constexpr Duration kElectionTimeout = 5200ms;  // Valkey gives up a manual failover after 5 s.
+constexpr Duration kUsualElection = 100ms;
 constexpr Duration kLongestAgreement = 2s;
 
 Step wait(Cause why, Duration pause = kSlowPoll) {
@@ -19,6 +21,15 @@ Step wait(Cause why, Duration pause = kSlowPoll) {
 bool mayPass(const Cause& error) {
   return error.reason == Reason::Unresponsive || error.reason == Reason::Unreachable ||
          error.reason == Reason::Busy || error.reason == Reason::ConnectionLost;
+}
+
+// Valkey leaves Nagle's algorithm on for the bus links that it opens. So where a bus message is
+// smaller than a segment, as on loopback or with jumbo frames, the successor's news waits 40 ms for
+// a delayed ACK. A full segment behind it pushes it out, and this one goes only to the shard.
+Command nudge(const SlotSet& slots) {
+  constexpr std::size_t kLargestSegment = 65'536;
+  return {"SPUBLISH", sprint("baton:nudge:{{{}}}", hashTagIn(slots)),
+          std::string(kLargestSegment, ' ')};
 }
 
 // A node that has failed has no vote and no opinion, but a replica might be back.
@@ -146,10 +157,11 @@ Step Handoff::takeTurn(Instant now, const Views& views, const Contact& successor
   if (turn_ && alone) {
     successor_ = successor;
     enter(Stage::Electing, now);
+    nudgedAt_ = News::None;
     return {.why = because(Reason::Stopping, "handing off to {}", successor.label()),
             .commands = {{"CLUSTER", "FAILOVER"}},
             .recipient = successor,
-            .pause = kPoll};
+            .pause = kElectionPoll};
   }
   turn_ = alone || views.self->id() < rival->first;
   if (alone) return wait({Reason::AwaitingTurn, "claiming the turn"}, 0ms);
@@ -157,22 +169,39 @@ Step Handoff::takeTurn(Instant now, const Views& views, const Contact& successor
 }
 
 Step Handoff::elect(Instant now, const Views& views) {
-  if (views.lastCommands.failedWith(Reason::NoPermission)) {
-    return Step::finish(views.lastCommands.error());
-  }
+  // A nudge only saves time, so what becomes of it does not matter.
+  const Status sent = nudgedAt_ == News::None ? views.lastCommands : Status();
+  if (sent.failedWith(Reason::NoPermission)) return Step::finish(sent.error());
   if (views.self && !views.self->ownsSlots() && !views.self->refusal) {
     enter(Stage::Agreeing, now);
     return agree(now, views);
   }
   // A command that got no reply may still have run.
-  if (!views.lastCommands && !mayPass(views.lastCommands.error())) {
-    return retry(now, views.lastCommands.error());
-  }
+  if (!sent && !mayPass(sent.error())) return retry(now, sent.error());
   if (views.isAbsent(successor_.id)) return retry(now, views.silenceOf(successor_.id));
   if (now - stageSince_ >= kElectionTimeout) {
     return retry(now, because(Reason::HandoffTimedOut, "{} was not elected", successor_.label()));
   }
-  return wait(because(Reason::Stopping, "handing off to {}", successor_.label()), kPoll);
+  Step step = awaitNews(views);
+  if (now - stageSince_ > kUsualElection) step.pause = kPoll;
+  return step;
+}
+
+Step Handoff::awaitNews(const Views& views) {
+  Step step =
+      wait(because(Reason::Stopping, "handing off to {}", successor_.label()), kElectionPoll);
+  const Observation* seen = views.of(successor_.id);
+  if (seen == nullptr || !views.self || !views.self->ownsSlots()) return step;
+  // With three primaries the others' votes are enough, and this node need not hear of the
+  // candidacy.
+  const bool voteAwaited =
+      seen->epoch > views.self->epoch && views.self->topology.voters().size() < 3;
+  const News news = seen->ownsSlots() ? News::Victory : voteAwaited ? News::Candidacy : News::None;
+  if (news <= nudgedAt_) return step;
+  nudgedAt_ = news;
+  step.commands = {nudge(views.self->topology.self()->slots)};
+  step.recipient = successor_;
+  return step;
 }
 
 Step Handoff::agree(Instant now, const Views& views) {

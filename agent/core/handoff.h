@@ -41,6 +41,7 @@ class Handoff final : public Procedure {
   Step leaveAsReplica(const Views& views);
   Step takeTurn(Instant now, const Views& views, const Contact& successor);
   Step elect(Instant now, const Views& views);
+  Step awaitNews(const Views& views);
   Step agree(Instant now, const Views& views);
   Step drain(Instant now, const Views& views);
 
@@ -58,6 +59,8 @@ class Handoff final : public Procedure {
   std::optional<Instant> markedAt_;
   bool turn_ = false;
   Contact successor_;
+  // What the successor had done when it was last nudged: raised the epoch, or won too.
+  enum class News : std::uint8_t { None, Candidacy, Victory } nudgedAt_ = News::None;
   std::int64_t redirects_ = 0;
   Instant quietSince_;
 };

@@ -55,6 +55,8 @@ void ProcedureRunner::sendCommands() {
   };
   if (step_.commands.empty()) return proceed({});
   for (const auto& command : step_.commands) {
+    // A nudge is all padding.
+    if (command.front() == "SPUBLISH") continue;
     log::info("sending {} to {} ({})", join(command, " "),
               step_.recipient ? step_.recipient->label() : "this node", step_.why.text());
   }

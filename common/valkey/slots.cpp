@@ -67,6 +67,15 @@ int SlotSet::count() const {
   return total;
 }
 
+std::string hashTagIn(const SlotSet& slots) {
+  for (int number = 0;; ++number) {  // Every slot has one below 110,000.
+    const int slot = slotOfKey(std::to_string(number));
+    for (const auto& [first, last] : slots.ranges()) {
+      if (first <= slot && slot <= last) return std::to_string(number);
+    }
+  }
+}
+
 bool SlotSet::overlaps(const SlotSet& other) const {
   auto mine = ranges_.begin();
   auto theirs = other.ranges_.begin();

@@ -41,4 +41,8 @@ class SlotSet {
   std::vector<Range> ranges_;  // Sorted; none touches another.
 };
 
+// What to put between a name's braces for it to be in one of these slots, of which there must be
+// some.
+std::string hashTagIn(const SlotSet& slots);
+
 }  // namespace baton

@@ -65,6 +65,8 @@ ClusterCommands::ClusterCommands(Flags& flags, bool kubectlPlugin) : target_(kub
       .add("--cluster", cluster_, kClusterHelp);
   onCluster("set", "Change a cluster's settings", &ClusterCommands::set)
       .add("--max-concurrent", patch_.maxConcurrent, "How many permits may be out at once")
+      .add("--pace-seconds", patch_.paceSeconds,
+           "How long to wait after one permit before the next")
       .add("--allow-data-loss", patch_.allowDataLoss,
            "Restart a shard that has neither a replica nor persistence")
       .add("--allow-takeover", patch_.allowTakeover,

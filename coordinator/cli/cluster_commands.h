@@ -29,6 +29,7 @@ class ClusterCommands {
   struct SettingsPatch {
     std::optional<bool> paused;
     std::optional<int> maxConcurrent;
+    std::optional<int> paceSeconds;
     std::optional<bool> allowDataLoss;
     std::optional<bool> allowTakeover;
     std::optional<Bootstrap> bootstrap;

@@ -32,6 +32,7 @@ struct Bootstrap {
 struct Settings {
   bool paused = false;
   int maxConcurrent = 1;
+  int paceSeconds = 0;  // From the end of one permit to the next, for clients to learn addresses.
   bool allowDataLoss = false;
   bool allowTakeover = false;
   std::optional<Bootstrap> bootstrap;
@@ -43,6 +44,7 @@ struct Settings {
   static void fields(auto& self, auto& field) {
     field("paused", self.paused);
     field("maxConcurrent", self.maxConcurrent);
+    field("paceSeconds", self.paceSeconds);
     field("allowDataLoss", self.allowDataLoss);
     field("allowTakeover", self.allowTakeover);
     field("bootstrap", self.bootstrap);

@@ -200,13 +200,29 @@ class RollPlanner {
     return plan_.stall ? plan_.stall : evictionUnderWay();
   }
 
+  // By the stored history, so that the pace outlives this coordinator.
+  [[nodiscard]] std::optional<Cause> whyTooSoon() const {
+    const std::chrono::seconds pace(situation_.settings.paceSeconds);
+    const auto& history = plan_.ledger.history;
+    const auto last = std::find_if(history.rbegin(), history.rend(), [](const Episode& each) {
+      return each.kind == Episode::Kind::Permit;
+    });
+    if (pace == 0s || last == history.rend() ||
+        std::chrono::abs(situation_.wallNow - last->endedAt) > pace)
+      return std::nullopt;
+    return because(Reason::AwaitingWorkloadRevision, "the roll keeps a pace of {} s after {}",
+                   pace.count(), last->node);
+  }
+
   [[nodiscard]] std::optional<Cause> whyPrimaryWaits(const Node& node,
                                                      const std::vector<const Node*>& queue) const {
+    const Instant replicasHeard = lastChangeOfEveryReplica();
     for (const Node* other : queue) {
       if (plan_.ledger.permitOf(other->name) != nullptr) continue;
       if (!standing_.isPrimary(*other))
         return because(Reason::ReplicasFirst, "{} goes first", other->name);
-      if (situation_.now - other->behindSince < situation_.timing.settle && anyReplicaIsCurrent()) {
+      if (situation_.now - other->behindSince < situation_.timing.settle &&
+          replicasHeard <= other->behindSince) {
         return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
       }
     }
@@ -217,10 +233,13 @@ class RollPlanner {
     return standing_.whyDataWouldGo(node);
   }
 
-  // Whether a replica that is not asking could still turn out to be behind.
-  [[nodiscard]] bool anyReplicaIsCurrent() const {
-    return std::any_of(census_.serving().begin(), census_.serving().end(),
-                       [](const Node* node) { return node->facts().role == Role::Replica; });
+  // A replica that has rolled since a primary asked has seen what that primary saw.
+  [[nodiscard]] Instant lastChangeOfEveryReplica() const {
+    Instant earliest = Instant::max();
+    for (const Node* node : census_.serving()) {
+      if (node->facts().role == Role::Replica) earliest = std::min(earliest, node->behindSince);
+    }
+    return earliest;
   }
 
   // It changes only with the permits, and so is worked out once for the whole queue.
@@ -241,6 +260,7 @@ class RollPlanner {
       return node.state.trouble.value_or(Cause{Reason::ReportMissing, "its view is on its way"});
     }
     if (const auto& cause = divergenceFor(node)) return cause;
+    if (auto pacing = whyTooSoon()) return pacing;
     // The roll call that an earlier node waits for may change everything.
     if (unconfirmed_ && standing_.isPrimary(node)) return unconfirmed_;
     return standing_.isPrimary(node) ? whyPrimaryWaits(node, queue) : std::nullopt;

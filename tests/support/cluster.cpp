@@ -67,14 +67,7 @@ void Cluster::form() {
 }
 
 std::string tagOf(int shard, int shards) {
-  const SlotSet slots = SlotSet::share(shard, shards);
-  int tag = 0;
-  for (SlotSet one;; one = {}, ++tag) {
-    const int slot = slotOfKey(std::to_string(tag));
-    one.add({slot, slot});
-    if (one.overlaps(slots)) break;
-  }
-  return std::to_string(tag);
+  return hashTagIn(SlotSet::share(shard, shards));
 }
 
 Command Cluster::seedCommand(const std::string& verb, int shard) const {

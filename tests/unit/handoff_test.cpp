@@ -34,6 +34,18 @@ TEST_CASE_METHOD(Leaving, "a handoff waits for agreement, and then for quiet", "
   REQUIRE(driver.run(100ms) == "done: HandedOff");
 }
 
+TEST_CASE_METHOD(Leaving, "a successor that has won unheard is nudged once, come what may",
+                 "[handoff]") {
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  cluster.learn(1, 0, 1);
+  const Command nudge = driver.step().commands.at(0);
+  REQUIRE(driver.last.recipient == contact(1));
+  REQUIRE(nudge.at(0) == "SPUBLISH");
+  REQUIRE(slotOfKey(nudge.at(1)) < kSlotCount / 3);
+  REQUIRE_FALSE(driver.step(Cause{Reason::NoPermission, "NOPERM"}).done);
+  REQUIRE(driver.run(1s) == "waiting: Stopping");
+}
+
 TEST_CASE_METHOD(Leaving, "clients that never learn do not hold a handoff for ever", "[handoff]") {
   REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
   promote(1);

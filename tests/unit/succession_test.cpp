@@ -82,6 +82,15 @@ TEST_CASE_METHOD(Down, "an absent replica is waited for a while, a live one for 
     cluster.silent[1] = GENERATE(Reason::Unresponsive, Reason::AuthFailed);
     REQUIRE(run(Occasion::Start, 1min) == "waiting: StartHeld");
   }
+  SECTION("stopping with more data, and then gone for as long as any other") {
+    cluster.nodes[1].note.stopping = true;
+    Succession procedure = succession(Occasion::Start);
+    Driver driver{procedure, cluster};
+    REQUIRE(driver.run(1min) == "waiting: StartHeld");
+    cluster.silent[1] = Reason::ConnectionRefused;
+    REQUIRE(driver.run(5s) == "waiting: StartHeld");
+    REQUIRE(driver.run(2s) == "done: NoBetterData");
+  }
   SECTION("loading") {
     cluster.nodes[1].loading = true;
     REQUIRE(run(Occasion::Start, 1min) == "waiting: StartHeld");
@@ -104,6 +113,22 @@ TEST_CASE_METHOD(Down, "with too few votes a start asks for a witness and a deat
   REQUIRE(driver.run() == kPromotes);
   cluster.learn(1, 0, 1);
   REQUIRE(driver.run() == "done: Promoted");
+}
+
+TEST_CASE_METHOD(Down,
+                 "a primary that died just after its election does not depose the one it replaced",
+                 "[succession]") {
+  self = 1;
+  cluster.learn(1, 0, 1);
+  cluster.seen(1, 1).epoch = 4;
+  // All that its node list has left of the shard is the shard's id.
+  cluster.seen(1, 0).replica = false;
+  cluster.seen(1, 0).primaryId = {};
+  cluster.seen(1, 0).shardId = cluster.seen(1, 1).shardId = "a";
+  Succession procedure = succession(Occasion::Start);
+  Driver driver{procedure, cluster, self};
+  REQUIRE(driver.run(1min) == "waiting: StartHeld");
+  REQUIRE(driver.last.needsWitness);
 }
 
 TEST_CASE_METHOD(Down, "a node whose identity still answers forces nothing", "[succession]") {

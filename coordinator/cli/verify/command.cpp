@@ -11,9 +11,9 @@ namespace baton {
 namespace {
 
 std::string tagFor(int slot) {
-  for (int number = 0;; ++number) {  // Every slot has one below 110,000.
-    if (std::string tag = std::to_string(number); slotOfKey(tag) == slot) return tag;
-  }
+  SlotSet only;
+  only.add({slot, slot});
+  return hashTagIn(only);
 }
 
 // One slot of each primary.
