@@ -116,9 +116,15 @@ class EvictionPlanner {
   // It is out of order already, and its shard has a primary that stays.
   [[nodiscard]] bool isDeadWeight(const Node& node) const {
     const auto owners = census_.ownersOf(census_.member(node.name).slots);
-    return whyUnfit(node.name) && owners.size() == 1 && owners.front() != &node &&
-           !whyUnfit(owners.front()->name) &&
-           (!node.pod->ready || !whyBusy(owners.front()->name, node));
+    if (!whyUnfit(node.name) || owners.size() != 1 || owners.front() == &node ||
+        whyUnfit(owners.front()->name))
+      return false;
+    // A pod that is Ready may be well, and only unheard.
+    const auto members = census_.membersOf(census_.member(node.name).slots);
+    return !node.pod->ready ||
+           std::none_of(members.begin(), members.end(), [&](const std::string& name) {
+             return name != node.name && whyBusy(name, node);
+           });
   }
 
   [[nodiscard]] bool isNothingToTheCluster(const Node& node) const {

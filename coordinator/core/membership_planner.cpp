@@ -57,7 +57,11 @@ bool hasPlace(const Node& node, const Census& census) {
   if (member.joined) return node.facts().inCluster();
   if (member.founder) return node.facts().slots.overlaps(member.slots);
   // It may have been handed its shard before every other node had come to know it.
-  if (node.facts().slots.overlaps(member.slots)) return census.isKnown(node.facts().id);
+  if (node.facts().slots.overlaps(member.slots)) {
+    const auto isOurs = [&](const Peer& peer) { return census.isReplaced(peer.id); };
+    return census.isKnown(node.facts().id) ||
+           std::any_of(node.view->nodes.begin(), node.view->nodes.end(), isOurs);
+  }
   const Node* primary = census.serving(node.facts().primaryId);
   return primary != nullptr && primary->facts().slots.overlaps(member.slots);
 }
@@ -152,12 +156,18 @@ void forgetFormerIds(const Node& node, const Census& census, Plan& plan) {
   if (!hasPlace(node, census) || (node.facts().role == Role::Replica && !node.facts().synced))
     return;
   for (const auto& id : census.member(node.name).formerIds) {
-    if (isInUse(id, census)) continue;
+    const bool inUse = isInUse(id, census);
     for (const Node* other : census.serving()) {
       const Peer* peer = other->view->find(id);
       if (peer == nullptr) continue;
-      order(plan, *other, Order::Kind::Forget, *peer,
-            because(Reason::IdentityReplaced, "{} has replaced that identity", node.name));
+      const Cause why =
+          because(Reason::IdentityReplaced, "{} has replaced that identity", node.name);
+      if (other->view->find(node.facts().id) != nullptr) {
+        if (!inUse) order(plan, *other, Order::Kind::Forget, *peer, why);
+      } else if (census.member(node.name).joined && census.member(other->name).joined) {
+        // It was away when the node joined, and may know nobody who could tell it.
+        order(plan, *other, Order::Kind::Meet, node.contact(), why);
+      }
     }
   }
 }

@@ -46,6 +46,31 @@ const Peer* lastOwnerOf(const SlotSet& slots, const Topology* view) {
   return found == view->nodes.end() ? nullptr : &*found;
 }
 
+// The others may all have come too late to hear of that primary. Its replicas have not.
+const Peer* ownerToItsReplicas(const SlotSet& slots, const Census& census) {
+  for (const auto& name : census.membersOf(slots)) {
+    const Node* node = census.serving(name);
+    if (node == nullptr || node->facts().role != Role::Replica || !node->facts().holdsData())
+      continue;
+    if (const Peer* owner = lastOwnerOf(slots, node->view.get())) return owner;
+  }
+  return nullptr;
+}
+
+// An election goes by the candidate's view, so those count beside the best one.
+std::optional<Cause> findQuorumLoss(const Census& census) {
+  const Topology* best = census.bestView();
+  std::optional<Cause> loss = best != nullptr ? findQuorumLoss(*best, census) : std::nullopt;
+  for (const Node* node : census.serving()) {
+    if (loss || node->facts().role != Role::Replica ||
+        census.serving(node->facts().primaryId) != nullptr)
+      continue;
+    const bool orphaned = census.ownersOf(census.member(node->name).slots).empty();
+    if (orphaned && node->facts().holdsData()) loss = findQuorumLoss(*node->view, census);
+  }
+  return loss;
+}
+
 const Node* bestHeir(const Peer& owner, const Census& census) {
   const Node* best = nullptr;
   for (const Node* node : census.serving()) {
@@ -120,7 +145,7 @@ void refound(const SlotSet& slots, const Peer* owner, const Census& census, Plan
 
 void planOrphanedShards(const Census& census, Plan& plan) {
   const Topology* view = census.bestView();
-  if (view != nullptr) plan.quorumLoss = findQuorumLoss(*view, census);
+  plan.quorumLoss = findQuorumLoss(census);
 
   if (view != nullptr && !plan.quorumLoss) plan.ledger.takeoverAllowed = false;
   const bool mayTakeOver = census.situation().settings.allowTakeover || plan.ledger.takeoverAllowed;
@@ -132,6 +157,7 @@ void planOrphanedShards(const Census& census, Plan& plan) {
     if (member.slots.empty() || member.slots.overlaps(handled) || !census.belongs(name)) continue;
     handled.add(member.slots);
     const Peer* owner = lastOwnerOf(member.slots, view);
+    if (owner == nullptr) owner = ownerToItsReplicas(member.slots, census);
     const Node* heir = owner != nullptr ? bestHeir(*owner, census) : nullptr;
     if (heir == nullptr) {
       if (everyCopyIsGone(member.slots, owner, census)) refound(member.slots, owner, census, plan);

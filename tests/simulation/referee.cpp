@@ -81,7 +81,12 @@ void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after,
       if (&other < &permit && other.node[0] == permit.node[0])
         stage_.fail("promise 1: {} and {} both hold permits", other.node, permit.node);
     }
-    if (before.ledger.permitOf(permit.node) == nullptr) checkGrant(permit, after, reported);
+    // A write that went through unknown to the coordinator may have dropped a permit that it still
+    // holds.
+    const bool held = std::any_of(known_.begin(), known_.end(),
+                                  [&](const Permit& each) { return each.node == permit.node; });
+    if (!held && before.ledger.permitOf(permit.node) == nullptr)
+      checkGrant(permit, after, reported);
   }
   for (const auto& permit : known_) {
     if (after.ledger.permitOf(permit.node) == nullptr &&

@@ -136,6 +136,7 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"shard", [&] { server.shard = std::stoi(value); }},
       {"silent", [&] { server.silent = on; }},
       {"deaf", [&] { server.deaf = on; }},
+      {"forgets", [&] { server.view.erase(servers_.at(value).facts.id); }},
       {"promoted", [&] { promote(server); }},
       {"blank", [&] { blank(server); }},
       {"moved", [&] { move(server); }},
