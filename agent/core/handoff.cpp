@@ -93,7 +93,10 @@ Step Handoff::choose(Instant now, const Views& views) {
                                        : Step::finish(views.self.error());
   }
   const Observation& self = *views.self;
-  if (self.loading) return Step::finish({Reason::NotPrimary, "the server is still loading"});
+  // It may turn out to be a primary, so whatever can be put off is.
+  if (self.loading)
+    return Step::finish({purpose_ == Purpose::Stop ? Reason::NotPrimary : Reason::Loading,
+                         "the server is still loading"});
   if (self.refusal) return Step::finish(*self.refusal);
   if (!self.ownsSlots() && (!self.clustered || self.role != Role::Replica)) {
     return Step::finish({Reason::NotPrimary, "the node owns no slots"});

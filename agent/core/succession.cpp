@@ -68,7 +68,7 @@ Step Succession::decide(Instant now, const Views& views) {
   for (const auto& mate : lineage_.shardMates) {
     const Observation* seen = views.of(mate);
     if (seen == nullptr || !seen->ownsSlots()) continue;
-    if (!wouldDepose(*seen)) return Step::finish(judgeAsFollowerOf(*seen));
+    if (!wouldDepose(*seen)) return follow(now, views, *seen);
     if (remains_.identityLost) continue;
     // A witness makes it a replica, which can then be elected with its data.
     firm_ = true;
@@ -83,6 +83,17 @@ Step Succession::decide(Instant now, const Views& views) {
   if (const Observation* replica = bestReplica(views)) return promote(now, views, *replica);
   if (auto reason = reasonToWait(now, views)) return wait(*reason);
   return Step::finish({Reason::NoBetterData, "no replica that answers holds more than this node"});
+}
+
+// The server starts as its files have it, and takes a moment to hear that it is a replica.
+Step Succession::follow(Instant now, const Views& views, const Observation& primary) const {
+  const Observation* unaware = occasion_ == Occasion::Start ? bestReplica(views) : nullptr;
+  if (unaware != nullptr && now - waitingSince_ < remains_.failoverTime()) {
+    return wait(because(Reason::StartHeld, "replica {} would still sync from this node",
+                        unaware->id().brief()),
+                10ms);
+  }
+  return Step::finish(judgeAsFollowerOf(primary));
 }
 
 // Its claim is older than this node's, so it would end up syncing from this node.

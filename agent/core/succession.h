@@ -29,6 +29,7 @@ class Succession final : public Procedure {
 
  private:
   Step decide(Instant now, const Views& views);
+  [[nodiscard]] Step follow(Instant now, const Views& views, const Observation& primary) const;
   [[nodiscard]] bool wouldDepose(const Observation& primary) const;
   [[nodiscard]] Cause judgeAsFollowerOf(const Observation& primary) const;
   [[nodiscard]] bool holdsMore(const Observation& replica) const;

@@ -4,6 +4,7 @@
 #include <rapidjson/memorystream.h>
 
 #include "common/base/format.h"
+#include <algorithm>
 
 namespace baton {
 
@@ -70,6 +71,8 @@ std::optional<std::string> fromHex(std::string_view hex) {
 }
 
 std::string validUtf8(std::string_view bytes) {
+  const auto isAscii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+  if (std::all_of(bytes.begin(), bytes.end(), isAscii)) return std::string(bytes);
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {

@@ -120,11 +120,12 @@ class EvictionPlanner {
         whyUnfit(owners.front()->name))
       return false;
     // A pod that is Ready may be well, and only unheard.
+    const bool unheard = census_.serving(node.name) == nullptr;
+    const auto isAway = [&](const std::string& name) {
+      return name != node.name && (whyBusy(name, node) || (unheard && whyUnfit(name)));
+    };
     const auto members = census_.membersOf(census_.member(node.name).slots);
-    return !node.pod->ready ||
-           std::none_of(members.begin(), members.end(), [&](const std::string& name) {
-             return name != node.name && whyBusy(name, node);
-           });
+    return !node.pod->ready || std::none_of(members.begin(), members.end(), isAway);
   }
 
   [[nodiscard]] bool isNothingToTheCluster(const Node& node) const {

@@ -84,7 +84,12 @@ void introduce(const Node& node, const Census& census, Plan& plan) {
       // Of two newcomers that could meet each other, one does.
       const bool theirs = !known && !census.member(other->name).joined && hasPlace(node, census) &&
                           other->name < node.name;
-      if (!theirs) order(plan, node, Order::Kind::Meet, other->contact(), why);
+      // A founder that clients have found holds keys, and a lone node with keys meets nobody.
+      if (census.member(node.name).founder && node.facts().alone && node.facts().keys > 0) {
+        order(plan, *other, Order::Kind::Meet, node.contact(), why);
+      } else if (!theirs) {
+        order(plan, node, Order::Kind::Meet, other->contact(), why);
+      }
     } else if (!known) {
       order(plan, *other, Order::Kind::Meet, node.contact(), why);
     }

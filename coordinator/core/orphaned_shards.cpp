@@ -128,11 +128,14 @@ void refound(const SlotSet& slots, const Peer* owner, const Census& census, Plan
   Order order{.kind = Order::Kind::Adopt,
               .executor = founder->facts().id,
               .slots = owner != nullptr ? owner->slots : slots,
+              .epoch = census.situation().highestEpoch,
               .why = because(Reason::Rejoining, "no node owns slots {}", slots.text())};
   if (owner != nullptr) order.target = static_cast<const Contact&>(*owner);
   for (const Node* node : census.serving()) {
-    if (census.member(node->name).joined) order.epoch = std::max(order.epoch, node->facts().epoch);
-    if (node != founder && census.belongs(node->name)) order.others.push_back(node->contact());
+    if (node == founder || !census.belongs(node->name)) continue;
+    if (!census.member(node->name).founder)
+      order.epoch = std::max(order.epoch, node->facts().epoch);
+    order.others.push_back(node->contact());
   }
   // Above every epoch in use, and different from that of any other founder.
   for (const auto& [name, member] : census.ledger().members) {

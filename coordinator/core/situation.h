@@ -62,6 +62,7 @@ struct Situation {
   Settings settings;
   Ledger ledger;
   std::map<std::string, Node> nodes;
+  std::int64_t highestEpoch = 0;  // That a member has reported. It outlives their servers.
   std::vector<EvictionRequest> evictionRequests;
 
   // Every node has observed its server since the planner last asked for a roll call.

@@ -90,6 +90,8 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   if (state.facts) {
     node.hadReplicas = node.hadReplicas || state.facts->replicas > 0;
     node.lastRole = state.facts->role;
+    if (member && member->joined)
+      situation_.highestEpoch = std::max(situation_.highestEpoch, state.facts->epoch);
     node.progress.note(now, state.facts->offset);
     if (!node.state.facts || node.facts().id != state.facts->id) node.identitySince = now;
   }

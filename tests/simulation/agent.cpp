@@ -55,7 +55,8 @@ std::optional<Report> Agent::report() {
     report_.state.facts->offset = server_.data.writes;
   }
   Report sent = report_;
-  if (std::exchange(viewOwed_, false) && vitals_.latest) sent.view = vitals_.latest->topology.nodes;
+  if ((std::exchange(viewOwed_, false) || instructions_.needView) && vitals_.latest)
+    sent.view = vitals_.latest->topology.nodes;
   return sent;
 }
 

@@ -115,6 +115,18 @@ std::optional<ClusterStatus> ControlPlane::status() const {
   return replicas_.size() == 1 ? std::optional(replicas_.back().cluster.status()) : std::nullopt;
 }
 
+std::string ControlPlane::describe() const {
+  std::string text;
+  for (const auto& [name, member] : record_.ledger.members) {
+    text +=
+        sprint("the ledger has {} as {} of slots {}{}{}", name, member.id.hex, member.slots.text(),
+               member.joined ? ", joined" : "", member.founder ? ", a founder" : "");
+    for (const auto& id : member.formerIds) text += ", once " + id.hex;
+    text += '\n';
+  }
+  return text;
+}
+
 // The one with that id while it lasts, and then the newest.
 ControlPlane::Replica* ControlPlane::replicaFor(int& id) {
   for (Replica& replica : replicas_) {

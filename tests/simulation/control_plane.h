@@ -11,7 +11,8 @@ namespace baton::simulation {
 // and the agents.
 class ControlPlane {
  public:
-  ControlPlane(Stage& stage, Referee& referee, std::deque<Machine>& machines, const Scenario& scenario);
+  ControlPlane(Stage& stage, Referee& referee, std::deque<Machine>& machines,
+               const Scenario& scenario);
 
   void tick();
 
@@ -21,9 +22,13 @@ class ControlPlane {
   // As kubectl drain does, it asks until the pod has gone.
   void drain(Machine& machine);
   void overrideQuorum();
+  // The stored members.
+  [[nodiscard]] std::string describe() const;
 
   [[nodiscard]] std::optional<ClusterStatus> status() const;
-  [[nodiscard]] bool idle() const { return record_.ledger.formed && record_.ledger.permits.empty() && drains_.empty(); }
+  [[nodiscard]] bool idle() const {
+    return record_.ledger.formed && record_.ledger.permits.empty() && drains_.empty();
+  }
 
   Instant storeFailsUntil;
   Instant lossyUntil;
@@ -33,16 +38,18 @@ class ControlPlane {
     explicit Replica(ControlPlane& owner);
 
     Status store(const std::string& name, const ClusterRecord& record) override;
-    [[nodiscard]] std::optional<Pod> podOf(const std::string& name, const std::string& node) const override;
+    [[nodiscard]] std::optional<Pod> podOf(const std::string& name,
+                                           const std::string& node) const override;
     void replace(const std::string& name, const std::string& node) override;
-    void publish(const std::string& name, const std::function<ClusterStatus()>& status, const std::vector<Decision>& decisions) override;
+    void publish(const std::string& name, const std::function<ClusterStatus()>& status,
+                 const std::vector<Decision>& decisions) override;
 
     ControlPlane& plane;
     int id;
     int version;
     bool superseded = false;
     Instant until = Instant::max();
-    std::vector<std::string> permits;            // As it last read or wrote them.
+    std::vector<std::string> permits;           // As it last read or wrote them.
     std::map<std::string, NodeState> reported;  // The newest that it has been sent.
     std::map<std::string, std::pair<int, std::int64_t>> sequences;
     Cluster cluster;

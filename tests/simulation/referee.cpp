@@ -57,7 +57,8 @@ void Referee::tick() {
     if (server.serves(stage_.now)) record.lastUp = stage_.now;
     if (server.serves(stage_.now)) record.lastHeld = server.data.writes;
     if (!machine.agent) record.lastWithoutAgent = stage_.now;
-    if (record.successor != nullptr && (!record.successor->election || !server.owns()))
+    if (record.successor != nullptr &&
+        (!record.successor->election || !server.owns() || !server.up()))
       record.successor = nullptr;
     if (!isInSync(server)) continue;
     record.lastInSync = record.inSyncOn[machine.revisions().running] = stage_.now;
@@ -191,7 +192,8 @@ void Referee::onRoll(const Server& server) {
     stage_.fail("promise 1: with {}, {} nodes are being rolled", server.name, away);
   for (const Machine& other : machines_) {
     const Record& record = recordOf(other.server);
-    if (stage_.now - record.lastUp > kReportAge && scenario_.maxConcurrent == 1) {
+    if (&other.server != &server && stage_.now - record.lastUp > kReportAge &&
+        scenario_.maxConcurrent == 1) {
       stage_.fail("promise 1: {} is rolled while {} is down", server.name, other.server.name);
     }
   }

@@ -50,6 +50,23 @@ void Valkey::tick() {
   }
 }
 
+std::string Valkey::describe() const {
+  const auto line = [](const Entry& entry) {
+    const std::string role = entry.primary != 0        ? sprint(" follows #{}", entry.primary)
+                             : entry.shard != kNoShard ? sprint(" owns {}", entry.shard)
+                                                       : "";
+    return sprint("#{}@{}{} in epoch {}{}", entry.id, entry.address, role, entry.epoch,
+                  entry.failing ? ", failing" : "");
+  };
+  std::string text;
+  for (const Server& server : servers) {
+    text += sprint("{} is {}, {}\n", server.name, line(server.self),
+                   server.up() ? sprint("holding {}", server.data.writes) : "down");
+    for (const Entry& peer : server.peers) text += sprint("  knows {}\n", line(peer));
+  }
+  return text;
+}
+
 void Valkey::start(Server& server, Server::Mode mode, Data data) {
   server.mode = mode;
   server.run = stage_.fresh();

@@ -13,11 +13,14 @@ class Referee;
 // that is still empty can be elected.
 class Valkey {
  public:
-  Valkey(Stage& stage, Referee& referee, int shardCount) : shards(shardCount), stage_(stage), referee_(referee) {}
+  Valkey(Stage& stage, Referee& referee, int shardCount)
+      : shards(shardCount), stage_(stage), referee_(referee) {}
 
   // Makes a cluster of the servers, each in its home shard.
   void form();
   void tick();
+  // Every server's node list.
+  [[nodiscard]] std::string describe() const;
 
   void start(Server& server, Server::Mode mode, Data data);
   static void stop(Server& server);

@@ -9,7 +9,8 @@ constexpr Duration kLongestFault = 8s;
 constexpr Duration kPatience = 3min;
 
 Scenario draw(Dice& dice) {
-  constexpr std::array kShapes{std::pair(1, 2), std::pair(1, 3), std::pair(2, 2), std::pair(2, 2), std::pair(3, 2), std::pair(3, 2), std::pair(3, 2), std::pair(2, 3)};
+  constexpr std::array kShapes{std::pair(1, 2), std::pair(1, 3), std::pair(2, 2), std::pair(2, 2),
+                               std::pair(3, 2), std::pair(3, 2), std::pair(3, 2), std::pair(2, 3)};
   const auto [shards, size] = kShapes.at(static_cast<std::size_t>(dice.below(kShapes.size())));
   return {shards, size, dice.percent(50), dice.percent(50), dice.percent(25) ? 2 : 1};
 }
@@ -17,13 +18,19 @@ Scenario draw(Dice& dice) {
 }  // namespace
 
 World::World(std::uint64_t seed, bool tracing)
-    : stage_{Dice(seed), tracing}, scenario_(draw(stage_.dice)), referee_(stage_, machines_, scenario_),
-      valkey_(stage_, referee_, scenario_.shards), plane_(stage_, referee_, machines_, scenario_) {
-  stage_.trace("{} shards of {} {}, {}, maxConcurrent {}", scenario_.shards, scenario_.size, scenario_.pods ? "pods" : "hosts",
-               scenario_.durable ? "durable" : "in memory", scenario_.maxConcurrent);
+    : stage_{Dice(seed), tracing},
+      scenario_(draw(stage_.dice)),
+      referee_(stage_, machines_, scenario_),
+      valkey_(stage_, referee_, scenario_.shards),
+      plane_(stage_, referee_, machines_, scenario_) {
+  stage_.trace("{} shards of {} {}, {}, maxConcurrent {}", scenario_.shards, scenario_.size,
+               scenario_.pods ? "pods" : "hosts", scenario_.durable ? "durable" : "in memory",
+               scenario_.maxConcurrent);
   for (int i = 0; i < scenario_.shards * scenario_.size; ++i) {
     const int shard = i / scenario_.size;
-    valkey_.servers.push_back({.name = sprint("{}{}", static_cast<char>('a' + shard), i % scenario_.size), .home = shard});
+    valkey_.servers.push_back(
+        {.name = sprint("{}{}", static_cast<char>('a' + shard), i % scenario_.size),
+         .home = shard});
   }
   valkey_.form();
   for (Server& server : valkey_.servers) {
@@ -33,6 +40,7 @@ World::World(std::uint64_t seed, bool tracing)
 }
 
 Verdict World::run() {
+  const bool tracing = stage_.tracing;
   Dice& dice = stage_.dice;
   for (int i = 0; i < 4; ++i) tick();
   changeRevision(1);
@@ -46,8 +54,11 @@ Verdict World::run() {
   const Instant deadline = stage_.now + kPatience;
   while (!stage_.violation && !isDone()) {
     for (int i = 0; i < 10; ++i) tick();
-    if (stage_.now > deadline) stage_.fail("the roll never finishes: {}", plane_.status().value_or(ClusterStatus()).why.text());
+    if (stage_.now > deadline)
+      stage_.fail("the roll never finishes: {}",
+                  plane_.status().value_or(ClusterStatus()).why.text());
   }
+  if (tracing && stage_.violation) print(valkey_.describe() + plane_.describe());
   return {stage_.violation, faults, referee_.excused(), stage_.now - Stage::kBeginning};
 }
 
@@ -56,7 +67,8 @@ void World::tick() {
   stage_.now += kTick;
   valkey_.tick();
   const auto first = static_cast<std::size_t>(stage_.dice.below(std::ssize(machines_)));
-  for (std::size_t i = 0; i < machines_.size(); ++i) machines_[(first + i) % machines_.size()].tick();
+  for (std::size_t i = 0; i < machines_.size(); ++i)
+    machines_[(first + i) % machines_.size()].tick();
   referee_.tick();
   plane_.tick();
   if (const auto status = stage_.tracing ? plane_.status() : std::nullopt) {
@@ -68,14 +80,16 @@ void World::tick() {
 bool World::isDone() {
   const bool whole = std::all_of(machines_.begin(), machines_.end(), [&](const Machine& each) {
     const Server& server = each.server;
-    return !each.revisions().behind() && server.serves(stage_.now) && (server.self.shard == server.home || server.linkUp);
+    return !each.revisions().behind() && server.serves(stage_.now) &&
+           (server.self.shard == server.home || server.linkUp);
   });
   // Only a person may give up on a quorum. This one looks now and then.
   const bool looks = (stage_.now - Stage::kBeginning) % 2s < 10 * kTick;
   const auto status = looks || (whole && plane_.idle()) ? plane_.status() : std::nullopt;
   if (!status) return false;
   const bool calm = std::all_of(machines_.begin(), machines_.end(), [&](const Machine& each) {
-    return each.agent && each.launcher.running() && stage_.now - each.server.cutOffUntil > 2 * kNodeTimeout;
+    return each.agent && each.launcher.running() &&
+           stage_.now - each.server.cutOffUntil > 2 * kNodeTimeout;
   });
   if (status->why.reason == Reason::QuorumLost && calm) plane_.overrideQuorum();
   return whole && plane_.idle() && status->phase == Phase::Converged;
@@ -90,15 +104,20 @@ void World::changeRevision(int revision) {
 void World::strike() {
   Dice& dice = stage_.dice;
   const int kind = dice.below(100);
-  if (kind < 50) return strikeMachine(machines_[static_cast<std::size_t>(dice.below(std::ssize(machines_)))]);
+  if (kind < 50)
+    return strikeMachine(machines_[static_cast<std::size_t>(dice.below(std::ssize(machines_)))]);
   if (kind < 75) return strikeControlPlane();
-  if (kind < 85) return changeRevision(revision_ > 0 && dice.percent(40) ? revision_ - 1 : revision_ + 1);
+  if (kind < 85)
+    return changeRevision(revision_ > 0 && dice.percent(40) ? revision_ - 1 : revision_ + 1);
 
   const bool drains = kind < 95 && scenario_.pods;
   const bool moves = dice.percent(50);
   for (Machine& machine : machines_) {
     if (kind < 97 && dice.percent(40)) continue;
-    stage_.trace("FAULT {} {}", machine.server.name, drains ? "is drained" : kind < 97 ? "gets SIGTERM" : "loses power");
+    stage_.trace("FAULT {} {}", machine.server.name,
+                 drains      ? "is drained"
+                 : kind < 97 ? "gets SIGTERM"
+                             : "loses power");
     if (drains) {
       plane_.drain(machine);
     } else if (kind < 97) {
@@ -117,9 +136,7 @@ void World::strikeMachine(Machine& machine) {
   const Duration duration = dice.between(kTick, dice.percent(70) ? 1s : kLongestFault);
   referee_.onFault(machine.server, duration);
   switch (dice.below(6)) {
-    case 0:
-      stage_.trace("FAULT {}'s server is killed", name);
-      return machine.launcher.killServer();
+    case 0: stage_.trace("FAULT {}'s server is killed", name); return machine.launcher.killServer();
     case 1:
       stage_.trace("FAULT {}'s agent is killed, for {} ms", name, duration.count());
       return machine.killAgent(duration);
@@ -136,13 +153,15 @@ void World::strikeMachine(Machine& machine) {
   const int damage = dice.below(3);
   const bool moves = dice.percent(40);
   constexpr std::array kLosses{"nothing else", "its data file", "its volume"};
-  stage_.trace("FAULT {} loses power for {} ms, and {}{}", name, duration.count(), kLosses.at(static_cast<std::size_t>(damage)), moves ? ", and moves" : "");
+  stage_.trace("FAULT {} loses power for {} ms, and {}{}", name, duration.count(),
+               kLosses.at(static_cast<std::size_t>(damage)), moves ? ", and moves" : "");
   machine.cutPower(duration, static_cast<Machine::Damage>(damage), moves);
 }
 
 void World::strikeControlPlane() {
   const Duration duration = stage_.dice.between(0ms, 3s);
-  constexpr std::array kKinds{"the coordinator is down", "there are two coordinators", "the store fails", "the network is bad"};
+  constexpr std::array kKinds{"the coordinator is down", "there are two coordinators",
+                              "the store fails", "the network is bad"};
   const auto kind = static_cast<std::size_t>(stage_.dice.below(kKinds.size()));
   stage_.trace("FAULT {}, for {} ms", kKinds.at(kind), duration.count());
   if (kind == 0) plane_.crash(duration);

@@ -153,6 +153,10 @@ TEST_CASE("a roll gives up where a stop would go on", "[handoff]") {
     cluster.silent[0] = Reason::ConnectionRefused;
     REQUIRE(Driver{handoff, cluster, 1}.run() == "done: NotConverged");
   }
+  SECTION("a server that is loading") {
+    cluster.nodes[0].loading = true;
+    REQUIRE(Driver{handoff, cluster}.run() == "done: Loading");
+  }
   SECTION("a second election for the same replica") {
     Driver driver{handoff, cluster};
     REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");

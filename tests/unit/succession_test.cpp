@@ -131,6 +131,17 @@ TEST_CASE_METHOD(Down,
   REQUIRE(driver.last.needsWitness);
 }
 
+TEST_CASE_METHOD(Down, "a start waits until the other replicas follow the new primary",
+                 "[succession]") {
+  cluster = Observed(3, 3);
+  cluster.learn(1, 0, 1);
+  Succession procedure = succession(Occasion::Start);
+  Driver driver{procedure, cluster};
+  REQUIRE(driver.run(1s) == "waiting: StartHeld");
+  cluster.seen(2, 2).primaryId = id(1);
+  REQUIRE(driver.run(100ms) == "done: NotPrimary");
+}
+
 TEST_CASE_METHOD(Down, "a node whose identity still answers forces nothing", "[succession]") {
   Succession procedure = succession(Occasion::Death);
   cluster.silent.clear();
