@@ -265,11 +265,14 @@ Step Succession::callWitness(Instant now, const Views& views, Cause why) {
   witness_ = !remains_.identityLost;
   Step step = wait(std::move(why));
   if (!views.self || !witness_ || (metAt_ && now - *metAt_ < kForceInterval)) return step;
-  // A witness knows only the addresses of its last run.
+  // A witness knows only the nodes and addresses of its last run.
   metAt_ = now;
   for (const auto& peer : lineage_.peers) {
     const Peer* known = views.self->topology.find(peer.id);
-    if (views.of(peer.id) != nullptr && known != nullptr && known->address != peer.address) {
+    const Observation* seen = views.of(peer.id);
+    if (seen == nullptr) continue;
+    if (known != nullptr ? known->address != peer.address
+                         : seen->topology.find(lineage_.id) != nullptr) {
       step.commands.push_back(meetCommand(peer));
     }
   }

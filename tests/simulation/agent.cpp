@@ -144,6 +144,7 @@ void Agent::guard() {
   }
   if (!succession_->runner.tick()) return;
   const Step& step = succession_->runner.step();
+  if (step.done && step.why.reason == Reason::PrimaryLostData) referee_.onKeptCopy(server_);
   if (step.done) return launcher_.answer(question, Verb::Proceed);
   if (starting && step.holdsFirm) launcher_.answer(question, Verb::Hold);
   if (step.needsWitness) launcher_.answer(question, Verb::Witness);

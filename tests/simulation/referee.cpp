@@ -224,6 +224,10 @@ void Referee::onStart(const Server& server, bool waitedOut) {
   record.beyondLimit = waitedOut && (blind || wasHit(server.home, kViewAge + 2s));
 }
 
+void Referee::onKeptCopy(const Server& server) {
+  recordOf(server).keptCopy = true;
+}
+
 void Referee::onPromotion(const Server& server) {
   Record& record = recordOf(server);
   record.restartedWith.reset();
@@ -240,7 +244,8 @@ void Referee::onFullSync(const Server& replica, const Server& source) {
                            : std::min(replica.data.writes, record.heldBeforeRestart) >
                                      record.restartedWith.value_or(replica.data.writes) &&
                                  source.self.primary == 0;
-  if (emptier && record.beyondLimit) {
+  if (const bool kept = std::exchange(recordOf(replica).keptCopy, false);
+      emptier && (record.beyondLimit || kept)) {
     ++excused_;
   } else if (emptier) {
     stage_.fail("promise 8: {} with {} writes is overwritten by {} with {}", replica.name,

@@ -27,6 +27,8 @@ class Referee {
   void onEviction(const Server& server);
 
   void onStart(const Server& server, bool waitedOut);
+  // Its data file has been set aside before a start.
+  void onKeptCopy(const Server& server);
   void onPromotion(const Server& server);
   void onFullSync(const Server& replica, const Server& source);
   void onAdoption(const Server& server, int shard);
@@ -49,6 +51,7 @@ class Referee {
     std::optional<std::int64_t> restartedWith;  // Writes, if it is a primary that nobody elected.
     std::int64_t lastHeld = 0;
     std::int64_t heldBeforeRestart = 0;
+    bool keptCopy = false;
     bool beyondLimit = false;
     const Server* successor = nullptr;  // While its election is under way.
     Instant handoffAt;

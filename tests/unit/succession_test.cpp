@@ -142,6 +142,19 @@ TEST_CASE_METHOD(Down, "a start waits until the other replicas follow the new pr
   REQUIRE(driver.run(100ms) == "done: NotPrimary");
 }
 
+TEST_CASE_METHOD(Down, "a witness meets a replica that joined after its last run", "[succession]") {
+  cluster.silent[2] = Reason::ConnectionRefused;
+  cluster.seen(1, 2).connected = false;
+  Succession procedure = succession(Occasion::Start);
+  std::erase_if(cluster.nodes[0].topology.nodes, [](const Peer& peer) { return peer.id == id(1); });
+  Driver driver{procedure, cluster};
+
+  cluster.seen(1, 0).connected = false;
+  REQUIRE(driver.run(1s) == "waiting: NoQuorum");
+  cluster.witness = true;
+  REQUIRE(driver.run() == "CLUSTER MEET 127.0.0.1 7001 17001 to 0");
+}
+
 TEST_CASE_METHOD(Down, "a node whose identity still answers forces nothing", "[succession]") {
   Succession procedure = succession(Occasion::Death);
   cluster.silent.clear();
