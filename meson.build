@@ -19,6 +19,19 @@ add_project_arguments(
   '-fdata-sections',
   language: 'cpp',
 )
+if cpp.get_id() == 'clang'
+  add_project_arguments(
+    # rapidjson 1.1 adds to a null pointer, and has a member that cannot compile and that nothing uses.
+    '-fno-sanitize=pointer-overflow',
+    '-fdelayed-template-parsing',
+    cpp.get_supported_arguments(
+      '-Wno-delayed-template-parsing-in-cxx20',
+      '-Wno-c2y-extensions', # Catch2 uses __COUNTER__.
+      '-Wno-deprecated-declarations', # libstdc++ 12 uses one in stable_sort.
+    ),
+    language: 'cpp',
+  )
+endif
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 
 root = include_directories('.')

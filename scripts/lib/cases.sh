@@ -38,6 +38,32 @@ run_cases() {
     list_cases "$@" | xargs -r -d '\n' -n 1 -P "$jobs" bash -c 'run_case "$@"' - "$results" "$program"
 }
 
+# run_step RESULTS NAME COMMAND...: counts any command as a case, and shows its last line.
+run_step() {
+    local results=$1 name=$2 output started=$SECONDS
+    shift 2
+    if output=$("$@" 2>&1); then
+        echo passed >>"$results"
+        printf 'ok    %s (%d s)%s\n' "$name" $((SECONDS - started)) "${output:+: ${output##*$'\n'}}"
+    else
+        echo failed >>"$results"
+        printf 'FAIL  %s\n%s\n' "$name" "$output"
+    fi
+}
+export -f run_step
+
+# in_background RESULTS NAME COMMAND...: a step that takes only processor time that is left over.
+in_background() {
+    set -m # A process group of its own, so that all of it can be stopped.
+    chrt --idle 0 bash -c 'run_step "$@"' - "$@" </dev/null &
+    set +m
+}
+
+stop_background_steps() {
+    local job
+    for job in $(jobs -pr); do kill -- "-$job" 2>/dev/null || kill "$job"; done
+}
+
 # summarise RESULTS: prints the closing line, and fails if a case failed or none ran.
 summarise() {
     local passed failed skipped

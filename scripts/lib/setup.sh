@@ -43,7 +43,7 @@ install_packages() {
     ((EUID == 0)) || sudo -v || die "installing packages needs root or sudo"
     as_root apt-get update -qq >/dev/null 2>&1 || say "warning: some package lists are out of date"
     quietly as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y --no-install-recommends "${missing[@]}"
+        apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 "${missing[@]}"
 }
 
 install_build_packages() {

@@ -31,10 +31,7 @@ executable(
   cpp_args: [
     '-fsanitize=fuzzer-no-link,address,undefined',
     '-fno-sanitize-recover=all',
-    # rapidjson 1.1 adds to a null pointer, and has a member that cannot compile and that nothing uses.
-    '-fno-sanitize=pointer-overflow',
-    '-fdelayed-template-parsing',
-    '-Wno-delayed-template-parsing-in-cxx20',
+    '-fno-sanitize=pointer-overflow', # Again, because the first flag undoes the project's.
   ],
   link_args: '-fsanitize=fuzzer,address,undefined',
   dependencies: [libuv, openssl, rapidjson, spdlog],

@@ -97,7 +97,8 @@ TEST_CASE_METHOD(Single, "as PID 1 the launcher reaps orphans", "[launcher]") {
 TEST_CASE_METHOD(Single, "the launcher runs in a root that holds nothing else", "[launcher]") {
   if (geteuid() != 0) skip("chroot needs root");
   std::filesystem::create_directory(sandbox.path("root"));
-  std::filesystem::copy(program("baton-launcher"), sandbox.path("root"));
+  // One with a sanitizer cannot be static.
+  std::filesystem::copy(builtProgram("baton-launcher"), sandbox.path("root"));
   const auto result =
       run(sandbox, {"chroot", sandbox.path("root"), "/baton-launcher", "--version"});
   REQUIRE(result.status == 0);

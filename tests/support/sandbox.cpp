@@ -114,7 +114,11 @@ void skip(const std::string& why) {
 
 std::string program(const std::string& name) {
   const std::string installed = environmentVariable("PROGRAMS_UNDER_TEST");
-  return (installed.empty() ? BUILD_DIR : installed) + '/' + name;
+  return installed.empty() ? builtProgram(name) : installed + '/' + name;
+}
+
+std::string builtProgram(const std::string& name) {
+  return BUILD_DIR "/" + name;
 }
 
 std::string sourcePath(const std::string& name) {

@@ -45,7 +45,9 @@ void throughout(Duration period, const std::string& what, const std::function<bo
 // Ends the test's process with the status that scripts/test counts as skipped.
 [[noreturn]] void skip(const std::string& why);
 
+// From PROGRAMS_UNDER_TEST, if that names a folder.
 std::string program(const std::string& name);
+std::string builtProgram(const std::string& name);
 std::string sourcePath(const std::string& name);
 
 // The valkey-server of "8.0", "9.0" or "9.1", or a skip.

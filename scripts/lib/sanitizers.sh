@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Builds the programs and the unit tests with a sanitizer. Sourced by scripts/test.
+
+sanitized_targets=(baton baton-agent baton-coordinator baton-launcher tests/unit-tests)
+
+# start_sanitized_build address|thread: in the background, into build/address or build/thread.
+start_sanitized_build() {
+    install_packages clang-22 libclang-rt-22-dev
+    [[ -f build/$1/build.ninja ]] ||
+        quietly env CXX='ccache clang++-22' meson setup "build/$1" -Doptimization=0 -Db_lundef=false \
+            -Dcpp_args=-gline-tables-only "-Db_sanitize=${1/address/address,undefined}"
+    nice -n 15 ninja -C "build/$1" -j "$(nproc)" "${sanitized_targets[@]}" >/dev/null &
+    sanitized_build=$!
+}
+
+# use_sanitized_build address|thread DIR: the tests then run that build, whose reports go into DIR.
+use_sanitized_build() {
+    wait "$sanitized_build" || quietly ninja -C "build/$1" "${sanitized_targets[@]}"
+    mkdir "$2"
+    export PROGRAMS_UNDER_TEST=$PWD/build/$1
+    export {ASAN,UBSAN,TSAN}_OPTIONS="log_path=$2/report:halt_on_error=1"
+}
+
+# no_reports DIR: a test may not notice that a program has died, least of all at its exit.
+no_reports() {
+    ! grep -rh . "$1"
+}
