@@ -39,9 +39,10 @@ bool admits(const AclRules& rules, const Secret& password) {
 
 bool allows(const AclRules& rules, std::string_view command) {
   std::vector<std::string_view> names{command, cut(command, '|').first, "@all", "@slow"};
-  const bool harmless =
-      command.starts_with("client|set") || command == "cluster|info" || command == "cluster|nodes";
+  const bool harmless = command == "spublish" || command.starts_with("client|set") ||
+                        command == "cluster|info" || command == "cluster|nodes";
   if (command.starts_with("client|")) names.emplace_back("@connection");
+  if (command == "spublish") names = {command, "@all", "@fast", "@pubsub"};
   if (!harmless) names.emplace_back("@dangerous");
   if (!harmless && command != "info") names.emplace_back("@admin");
   bool allowed = false;

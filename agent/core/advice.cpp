@@ -5,14 +5,24 @@
 namespace baton {
 namespace {
 
-std::vector<std::string> missingGrants(const Reply& user, bool clustered, bool hasAclFile) {
-  AclRules rules;
+const Reply* fieldOf(const Reply& user, std::string_view name) {
   for (std::size_t i = 0; i + 1 < user.elements.size(); i += 2) {
-    const Reply& value = user.elements[i + 1];
-    if (user.elements[i].text == "selectors" && !value.elements.empty()) return {};
-    if (user.elements[i].text != "commands") continue;
-    for (const auto rule : split(value.text, ' ')) rules.emplace_back(rule);
+    if (user.elements[i].text == name) return &user.elements[i + 1];
   }
+  return nullptr;
+}
+
+AclRules rulesOf(const Reply& user, std::string_view name) {
+  const Reply* field = fieldOf(user, name);
+  const auto rules = split(field != nullptr ? std::string_view(field->text) : "", ' ');
+  return {rules.begin(), rules.end()};
+}
+
+std::vector<std::string> missingGrants(const Reply& user, bool clustered, bool hasAclFile) {
+  if (const Reply* selectors = fieldOf(user, "selectors");
+      selectors != nullptr && !selectors->elements.empty())
+    return {};
+  const AclRules rules = rulesOf(user, "commands");
   std::string needed = "info config|get config|set";
   if (hasAclFile) needed += " acl|load";
   if (clustered) {
@@ -29,6 +39,14 @@ std::vector<std::string> missingGrants(const Reply& user, bool clustered, bool h
 }
 
 }  // namespace
+
+bool mayNudge(const std::optional<Reply>& ownUser) {
+  if (!ownUser || !allows(rulesOf(*ownUser, "commands"), "spublish")) return false;
+  const AclRules channels = rulesOf(*ownUser, "channels");
+  return std::any_of(channels.begin(), channels.end(), [](const std::string& rule) {
+    return rule == "&*" || rule == "&baton:*" || rule == "&baton:nudge:*";
+  });
+}
 
 std::vector<Cause> adviseOn(const ConfigValues& settings, const std::optional<Reply>& ownUser) {
   const auto value = [&](const std::string& name) {

@@ -13,4 +13,7 @@ namespace baton {
 // user, if that has been asked.
 std::vector<Cause> adviseOn(const ConfigValues& settings, const std::optional<Reply>& ownUser);
 
+// Whether the reply to ACL GETUSER shows the right to nudge. A refusal would be in the ACL LOG.
+bool mayNudge(const std::optional<Reply>& ownUser);
+
 }  // namespace baton

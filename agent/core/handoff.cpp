@@ -200,7 +200,7 @@ Step Handoff::awaitNews(const Views& views) {
   const bool voteAwaited =
       seen->epoch > views.self->epoch && views.self->topology.voters().size() < 3;
   const News news = seen->ownsSlots() ? News::Victory : voteAwaited ? News::Candidacy : News::None;
-  if (news <= nudgedAt_) return step;
+  if (news <= nudgedAt_ || !timing_.nudges) return step;
   nudgedAt_ = news;
   step.commands = {nudge(views.self->topology.self()->slots)};
   step.recipient = successor_;

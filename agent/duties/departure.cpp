@@ -1,7 +1,7 @@
 #include "agent/duties/departure.h"
 
-#include "common/base/random.h"
 #include "agent/core/clearance.h"
+#include "common/base/random.h"
 
 namespace baton {
 namespace {
@@ -73,8 +73,10 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
   const auto access = server_.access();
   if (!access) return conclude(access.error());
   const LauncherState& state = *launcher_.state();
-  handoff_ = std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion,
-                                       options_.timing);
+  HandoffTiming timing = options_.timing;
+  timing.nudges = server_.mayNudge();
+  handoff_ =
+      std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion, timing);
   runner_ = std::make_unique<ProcedureRunner>(loop_, *handoff_, launcher_, *access,
                                               [this](const Step& step) {
                                                 if (step.done) conclude(step.why);
@@ -112,7 +114,7 @@ void Departure::conclude(const Cause& outcome) {
 void Departure::useClearance(const Cause& outcome) {
   if (!clearance_) return;
   retryAt_ = monotonicNow() + kRetryInterval;
-  
+
   if (outcome.reason == Reason::HandoffTimedOut) {
     electionBackoff_ =
         std::clamp(2 * electionBackoff_, kFirstElectionBackoff, kLongestElectionBackoff);

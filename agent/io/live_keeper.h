@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/core/advice.h"
 #include "agent/io/launcher_link.h"
 #include "agent/io/memory.h"
 #include "agent/io/prober.h"
@@ -20,6 +21,7 @@ class LiveKeeper {
   void tend(Prober& server, const Task& done);
 
   [[nodiscard]] const std::vector<Cause>& advice() const { return advice_; }
+  [[nodiscard]] bool mayNudge() const { return baton::mayNudge(ownUser_); }
 
  private:
   void apply(Prober& server, const LiveWork& work, const Task& done);

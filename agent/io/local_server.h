@@ -37,6 +37,7 @@ class LocalServer {
   [[nodiscard]] const std::optional<Cause>& overrideFault() const { return overrides_.fault(); }
 
   [[nodiscard]] const std::vector<Cause>& advice() const { return live_.advice(); }
+  [[nodiscard]] bool mayNudge() const { return live_.mayNudge(); }
 
   // The login for this server and its peers. Needs a launcher state.
   [[nodiscard]] Result<Access> access() const;

@@ -200,8 +200,12 @@ class RollPlanner {
     return plan_.stall ? plan_.stall : evictionUnderWay();
   }
 
-  // By the stored history, so that the pace outlives this coordinator.
   [[nodiscard]] std::optional<Cause> whyTooSoon() const {
+    // Otherwise the next node could be granted the very revision that has just been taken back.
+    if (situation_.amendedAt && situation_.now - *situation_.amendedAt < situation_.timing.settle)
+      return because(Reason::AwaitingWorkloadRevision,
+                     "waiting a moment for every node to see the latest change");
+    // By the stored history, so that the pace outlives this coordinator.
     const std::chrono::seconds pace(situation_.settings.paceSeconds);
     const auto& history = plan_.ledger.history;
     const auto last = std::find_if(history.rbegin(), history.rend(), [](const Episode& each) {
@@ -216,13 +220,12 @@ class RollPlanner {
 
   [[nodiscard]] std::optional<Cause> whyPrimaryWaits(const Node& node,
                                                      const std::vector<const Node*>& queue) const {
-    const Instant replicasHeard = lastChangeOfEveryReplica();
     for (const Node* other : queue) {
       if (plan_.ledger.permitOf(other->name) != nullptr) continue;
       if (!standing_.isPrimary(*other))
         return because(Reason::ReplicasFirst, "{} goes first", other->name);
       if (situation_.now - other->behindSince < situation_.timing.settle &&
-          replicasHeard <= other->behindSince) {
+          anyReplicaMayAsk(*other)) {
         return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
       }
     }
@@ -233,13 +236,15 @@ class RollPlanner {
     return standing_.whyDataWouldGo(node);
   }
 
-  // A replica that has rolled since a primary asked has seen what that primary saw.
-  [[nodiscard]] Instant lastChangeOfEveryReplica() const {
-    Instant earliest = Instant::max();
-    for (const Node* node : census_.serving()) {
-      if (node->facts().role == Role::Replica) earliest = std::min(earliest, node->behindSince);
-    }
-    return earliest;
+  // One that has rolled since the primary asked, or into its new version, has seen the change.
+  [[nodiscard]] bool anyReplicaMayAsk(const Node& primary) const {
+    const Workload& next = primary.state.workload;
+    return std::any_of(census_.serving().begin(), census_.serving().end(), [&](const Node* node) {
+      const bool upgraded = next.desiredVersion != next.version &&
+                            node->state.workload.version == next.desiredVersion;
+      return node->facts().role == Role::Replica && node->behindSince <= primary.behindSince &&
+             !upgraded;
+    });
   }
 
   // It changes only with the permits, and so is worked out once for the whole queue.

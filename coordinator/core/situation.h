@@ -62,6 +62,8 @@ struct Situation {
   Settings settings;
   Ledger ledger;
   std::map<std::string, Node> nodes;
+  // When a node's files last changed in the middle of its roll, as by a fix or a rollback.
+  std::optional<Instant> amendedAt;
   std::int64_t highestEpoch = 0;  // That a member has reported. It outlives their servers.
   std::vector<EvictionRequest> evictionRequests;
 

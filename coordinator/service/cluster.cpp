@@ -74,6 +74,16 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   NodeState& state = report.state;
   node.hostGuessed = state.address.host.empty();
   if (node.hostGuessed) state.address.host = sender.host;
+  const Workload& before = node.state.workload;
+  const bool rolling =
+      before.revisions.behind() || situation_.ledger.permitOf(report.node) != nullptr;
+  const bool comparable = node.reportedPod == sender.podUid && !node.state.incarnation.empty() &&
+                          !state.incarnation.empty();
+  if (rolling && comparable &&
+      (state.workload.revisions.desired != before.revisions.desired ||
+       state.workload.configFault != before.configFault)) {
+    situation_.amendedAt = now;
+  }
   node.reportedPod = sender.podUid;
   const bool wasFresh = node.reportedAt && now - *node.reportedAt <= situation_.timing.staleAfter;
   // An answer to a roll call is news only when it is the last.

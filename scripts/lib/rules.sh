@@ -2,27 +2,42 @@
 # Shows that the simulator can fail, by the edits in tests/simulation/rules.txt. They are made in a
 # copy of the tree, so the product has no switch for them. Sourced after setup.sh.
 
-# for_each_rule COMMAND: calls it with NAME FILE OLD NEW, and fails if any call does.
+# for_each_rule COMMAND: calls it with NAME (FILE OLD NEW)..., and fails if any call does.
 for_each_rule() {
-    local name file old new status=0
-    while read -r -u 3 name && read -r -u 3 file && read -r -u 3 old && read -r -u 3 new; do
-        "$1" "$name" "$file" "${old#- }" "${new#+ }" || status=1
-    done 3< <(grep -v '^#\|^$' tests/simulation/rules.txt)
+    local line rule=() status=0
+    while read -r -u 3 line; do
+        if [[ -n $line ]]; then
+            rule+=("${line#[-+] }")
+        elif ((${#rule[@]} > 0)); then
+            "$1" "${rule[@]}" || status=1
+            rule=()
+        fi
+    done 3< <(grep -v '^#' tests/simulation/rules.txt && echo)
     return "$status"
 }
 
 check_rule() {
-    (($(grep -cF -- "$3" "$2") == 1)) || die "rules.txt, '$1': $2 must have one line with: $3"
+    local name=$1
+    shift
+    while (($# > 0)); do
+        (($(grep -cF -- "$2" "$1") == 1)) || die "rules.txt, '$name': $1 must have one line with: $2"
+        shift 3
+    done
 }
 
 try_without_rule() {
-    local copy=build/without-rules source found
-    source=$(<"$2")
-    printf '%s\n' "${source/"$3"/"$4"}" >"$copy/$2"
+    local copy=build/without-rules name=$1 files=() source found
+    shift
+    while (($# > 0)); do
+        source=$(<"$copy/$1")
+        printf '%s\n' "${source/"$2"/"$3"}" >"$copy/$1"
+        files+=("$1")
+        shift 3
+    done
     quietly ninja -C "$copy/build" tests/simulator
-    cp "$2" "$copy/$2"
+    cp --parents "${files[@]}" "$copy"
     found=$("$copy/build/tests/simulator" --seeds 50000 --failures 1 | grep -m 1 '^seed ' || true)
-    printf '%-7s %s\n' "$([[ -n $found ]] && echo caught || echo MISSED)" "$1${found:+: $found}"
+    printf '%-7s %s\n' "$([[ -n $found ]] && echo caught || echo MISSED)" "$name${found:+: $found}"
     [[ -n $found ]]
 }
 
