@@ -80,6 +80,11 @@ spec:
                   type: integer
                   minimum: 1
                   maximum: 1000
+                paceSeconds:
+                  description: How long to wait after one permit before the next, so that clients can learn the new address. Default 0.
+                  type: integer
+                  minimum: 0
+                  maximum: 3600
                 allowDataLoss:
                   description: Replace a pod even if it has the only copy of its shard and no volume.
                   type: boolean

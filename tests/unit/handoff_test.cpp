@@ -2,6 +2,7 @@
 
 #include "tests/support/catch.h"
 #include "tests/unit/views.h"
+#include "agent/core/advice.h"
 
 namespace baton::test {
 namespace {
@@ -44,6 +45,18 @@ TEST_CASE_METHOD(Leaving, "a successor that has won unheard is nudged once, come
   REQUIRE(slotOfKey(nudge.at(1)) < kSlotCount / 3);
   REQUIRE_FALSE(driver.step(Cause{Reason::NoPermission, "NOPERM"}).done);
   REQUIRE(driver.run(1s) == "waiting: Stopping");
+}
+
+TEST_CASE("only a user with the command and the channel nudges", "[handoff]") {
+  const auto user = [](const std::string& commands, const std::string& channels) {
+    return Reply{.elements = {{.text = "commands"}, {.text = commands}, {.text = "channels"}, {.text = channels}}};
+  };
+  REQUIRE(mayNudge(user("+@all", "&*")));
+  REQUIRE(mayNudge(user("-@all +spublish", "&news &baton:nudge:*")));
+  REQUIRE(mayNudge(user("+@all -@slow -@dangerous", "&*")));
+  REQUIRE_FALSE(mayNudge(user("+@all -@pubsub", "&*")));
+  REQUIRE_FALSE(mayNudge(user("+@all", "")));
+  REQUIRE_FALSE(mayNudge(Reply{.kind = Reply::Kind::Error}));
 }
 
 TEST_CASE_METHOD(Leaving, "clients that never learn do not hold a handoff for ever", "[handoff]") {
