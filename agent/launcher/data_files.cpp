@@ -97,6 +97,13 @@ std::optional<Cause> formatConflict(const Launch& next, const Launch* running) {
   return tooOld(next, *reads, "the data will be saved by", running->binary.version.text(), writes);
 }
 
+bool isDiskFull(const config::Settings& settings) {
+  constexpr std::uintmax_t kLeastRoom = 1 << 20;
+  std::error_code unknown;  // Then every figure is the largest there is.
+  return std::filesystem::space(std::filesystem::path(settings.rdbPath()).parent_path(), unknown)
+             .available < kLeastRoom;
+}
+
 Result<std::string> keepCopyOfData(const config::Settings& settings, WallTime now) {
   const bool aof = DataFiles::inspect(settings).kind == DataOnDisk::Kind::Aof;
   const std::string original = aof ? settings.aofFolder() : settings.rdbPath();

@@ -32,8 +32,9 @@ Cause explainExit(int status, const Launch& launch) {
     return because(Reason::AddressInUse, "the server exited with status {}: {} is already in use",
                    status, address.text());
   }
-  return because(Reason::StartFailed, "Valkey {} exited with status {}; its log says why",
-                 launch.binary.version.text(), status);
+  return because(Reason::StartFailed, "Valkey {} exited with status {}; {}",
+                 launch.binary.version.text(), status,
+                 isDiskFull(launch.settings) ? "its disk is full" : "its log says why");
 }
 
 }  // namespace
@@ -218,8 +219,10 @@ void Supervisor::onServerExit(int status) {
 
   if (phase_ == Phase::Stopping) return finish(status);
   if (phase_ == Phase::Restarting) return start();
-  // A server that finds fault with its config exits with 1.
-  if (phase_ == Phase::Running && status == 1 && config_.retreat()) return start();
+  // A server that finds fault with its config exits with 1. So does one that cannot write
+  // nodes.conf.
+  if (phase_ == Phase::Running && status == 1 && !isDiskFull(settings) && config_.retreat())
+    return start();
   if (phase_ == Phase::Running && onTrial_ && status != 0) {
     return failStart(explainExit(status, current()));
   }

@@ -1,6 +1,10 @@
 // Faults that the binary's check of a file does not find.
 
+#include <sched.h>
+#include <sys/mount.h>
+
 #include <csignal>
+#include <filesystem>
 
 #include "tests/support/cluster.h"
 #include "tests/support/config_page.h"
@@ -31,6 +35,27 @@ TEST_CASE("a fault that shows only at the start falls back to the last accepted 
   node.configure("hz 40");
   awaitSetting(node, "hz", "40");
   REQUIRE_FALSE(configOf(node).fault);
+}
+
+TEST_CASE("a full disk is not blamed on the config", "[fallback]") {
+  if (unshare(CLONE_NEWNS) != 0 || mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0)
+    skip("mounting a small disk needs root");
+  Sandbox sandbox;
+  const std::string disk = sandbox.path("disk");
+  std::filesystem::create_directory(disk);
+  REQUIRE(mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=4m") == 0);
+  Solo node(sandbox, "cluster-enabled yes\nhz 20");
+  node.serverArguments = {"--dir", disk};
+  node.serve();
+  REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  std::filesystem::remove(disk + "/nodes.conf");
+  REQUIRE(run(sandbox, {"cp", "/dev/zero", disk}).status == 1);
+  node.configure("cluster-enabled yes\nhz 30");
+  node.startLauncher();
+  REQUIRE(node.launcher->wait() == 1);
+  REQUIRE_MENTIONS(node.launcherLog(), "its disk is full");
+  REQUIRE_FALSE(contains(node.launcherLog(), "last accepted"));
+  REQUIRE(umount2(disk.c_str(), MNT_DETACH) == 0);
 }
 
 TEST_CASE("an ACL file that has been broken gives way to its accepted copy", "[fallback]") {

@@ -58,8 +58,14 @@ func main() {
 		})
 		go func() {
 			subscribe := subscriber.B().Ssubscribe().Channel(key).Build()
-			err := subscriber.Receive(ctx, subscribe, func(valkey.PubSubMessage) { messages <- key })
-			fmt.Printf("pubsub error the subscription ended: %v\n", err)
+			for {
+				err := subscriber.Receive(ctx, subscribe, func(valkey.PubSubMessage) { messages <- key })
+				if os.Args[4] != "tuned" {
+					fmt.Printf("pubsub error the subscription ended: %v\n", err)
+					return
+				}
+				time.Sleep(100 * time.Millisecond)
+			}
 		}()
 	}
 	heard := map[string]bool{}

@@ -55,7 +55,8 @@ public final class WithLettuce {
 
   public static void main(String[] arguments) {
     var cluster = RedisClusterClient.create(RedisURI.create(arguments[0], Integer.parseInt(arguments[1])));
-    if (arguments[3].equals("tuned")) {
+    boolean tuned = arguments[3].equals("tuned");
+    if (tuned) {
       cluster.setOptions(tuning());
     }
     long interval = Long.parseLong(arguments[2]);
@@ -66,6 +67,13 @@ public final class WithLettuce {
       @Override
       public void smessage(String channel, String message) {
         hear(channel);
+      }
+
+      @Override
+      public void sunsubscribed(String channel, long count) {
+        if (tuned) {
+          subscriber.async().ssubscribe(channel);
+        }
       }
     });
     for (String tag : TAGS) {
