@@ -90,7 +90,7 @@ void underClients(const Sandbox& sandbox, const std::string& title, const Addres
   show(sprint("{}, a request every {}, {} settings", title, formatDuration(interval),
               tuned ? "tuned" : "default"),
        sprint("{:.0f} s; errors/successes:", took / 1000));
-  clients.report(30s);
+  clients.report(20s);
 }
 
 }  // namespace
@@ -99,6 +99,9 @@ TEST_CASE("client libraries through rolls in place", "[clients][in-place]") {
   const Duration interval = GENERATE(Duration(20ms), Duration(3s));
   Sandbox sandbox;
   Cluster cluster(sandbox, {.config = "cluster-node-timeout 15000"});
+  REQUIRE(
+      cluster.baton({"set", "--pace-seconds", std::to_string(numberFrom("BATON_PACE_SECONDS", 0))})
+          .status == 0);
   underClients(sandbox, "Three rolls in place", cluster[0].address, interval, [&] {
     for (const char* release : {"9.1", "9.0", "9.1"}) {
       cluster.useRelease(release);
@@ -114,8 +117,7 @@ TEST_CASE("client libraries through a roll in which every address changes", "[cl
   cluster.apply(
       "{apiVersion: v1, kind: Service, metadata: {name: seed}, spec: {selector: "
       "{valkey-baton.io/cluster: test}, ports: [{port: 6379}]}}");
-  if (const int pace = numberFrom("BATON_PACE_SECONDS", -1); pace >= 0)
-    cluster.setSpec(sprint(R"({{"paceSeconds":{}}})", pace));
+  cluster.setSpec(sprint(R"({{"paceSeconds":{}}})", numberFrom("BATON_PACE_SECONDS", 0)));
   const Address seed{cluster.kubectl({"get", "service/seed", "-o", "jsonpath={.spec.clusterIP}"}),
                      6379};
   eventuallyInCluster("the Service answers",

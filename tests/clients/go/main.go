@@ -57,8 +57,8 @@ func main() {
 			return client.Do(ctx, client.B().Spublish().Channel(key).Message("hello").Build()).Error()
 		})
 		go func() {
-			subscribe := subscriber.B().Ssubscribe().Channel(key).Build()
 			for {
+				subscribe := subscriber.B().Ssubscribe().Channel(key).Build()
 				err := subscriber.Receive(ctx, subscribe, func(valkey.PubSubMessage) { messages <- key })
 				if os.Args[4] != "tuned" {
 					fmt.Printf("pubsub error the subscription ended: %v\n", err)

@@ -3,7 +3,7 @@ import { hear, host, interval, port, repeat, tags, tuned } from "./tally.js";
 
 async function connect() {
   const defaults = tuned ? { socket: { connectTimeout: 1000 } } : {};
-  const cluster = createCluster({ rootNodes: [{ socket: { host, port } }], defaults });
+  const cluster = createCluster({ rootNodes: [{ socket: { host, port } }], defaults, useReplicas: tuned });
   // These events tell of connections, and fail no request.
   cluster.on("error", () => {});
   await cluster.connect();

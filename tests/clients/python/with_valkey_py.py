@@ -4,21 +4,13 @@ from functools import partial
 from threading import Thread
 
 from tally import HOST, INTERVAL, PORT, TAGS, TUNED, error, hear, ok
-from valkey.backoff import ConstantBackoff
 from valkey.cluster import ValkeyCluster
-from valkey.retry import Retry
 
 
 def connect() -> ValkeyCluster:
     if not TUNED:
         return ValkeyCluster(host=HOST, port=PORT)
-    return ValkeyCluster(
-        host=HOST,
-        port=PORT,
-        socket_connect_timeout=1,
-        dynamic_startup_nodes=False,
-        retry=Retry(ConstantBackoff(0.1), 1),
-    )
+    return ValkeyCluster(host=HOST, port=PORT, socket_connect_timeout=1, dynamic_startup_nodes=False)
 
 
 def repeat(workload: str, pause: float, work: Callable[[], object]) -> None:
