@@ -70,8 +70,6 @@ int agentMain(int argc, char** argv) {
     options.unrendered = Endpoint{.local = unrendered, .announced = {.port = unrendered.port}};
     if (unrenderedTls) options.unrendered->access.tls.emplace();
   }
-  auto& timing = options.departure.timing;
-  timing.longestDrain = std::max(timing.longestDrain, 2 * timing.quiet);
   return serve(std::move(options), listen, unresponsiveAfter);
 }
 

@@ -13,6 +13,7 @@ constexpr Duration kFavouriteGrace = 500ms;  // To wait for the best replica whe
 constexpr Duration kElectionTimeout = 5200ms;  // Valkey gives up a manual failover after 5 s.
 constexpr Duration kUsualElection = 100ms;
 constexpr Duration kLongestAgreement = 2s;
+constexpr Duration kLongestDrain = 2s;  // Some clients never learn.
 
 Step wait(Cause why, Duration pause = kSlowPoll) {
   return {.why = std::move(why), .pause = pause};
@@ -243,7 +244,8 @@ Step Handoff::drain(Instant now, const Views& views) {
   if (views.self && views.self->ownsSlots()) {
     return retry(now, {Reason::NotConverged, "the node has become a primary again"});
   }
-  if (now - quietSince_ >= timing_.quiet || now - stageSince_ >= timing_.longestDrain) {
+  if (now - quietSince_ >= timing_.quiet ||
+      now - stageSince_ >= std::max(kLongestDrain, 2 * timing_.quiet)) {
     return Step::finish(handedOff());
   }
   return wait({Reason::Stopping, "waiting for redirected clients to go quiet"}, 2 * kPoll);

@@ -9,9 +9,9 @@
 namespace baton {
 
 struct HandoffTiming {
-  Duration quiet = 200ms;      // With no new MOVED, after which clients count as gone.
-  Duration longestDrain = 2s;  // Some clients never learn.
-  bool nudges = true;          // Whether the agent's user may hurry the successor's news along.
+  Duration quiet = 200ms;  // With no new MOVED, after which clients count as gone.
+
+  bool nudges = true;  // Whether the agent's user may hurry the successor's news along.
 };
 
 // Makes a node safe to stop: choose a successor, take the cluster's turn, elect, wait until the

@@ -40,6 +40,7 @@ bool Departure::holdsGood(const std::optional<Clearance>& clearance) const {
 void Departure::update(const Instructions& instructions, bool terminating) {
   clearance_ = holdsGood(instructions.clearance) ? instructions.clearance : std::nullopt;
   if (!clearance_) fault_.reset();
+  if (!instructions.digest.empty()) toldQuiet_ = instructions.quiet;
   const auto& latest = server_.vitals().latest;
   const bool primaryAgain = latest && latest->ownsSlots() && monotonicNow() >= retryAt_;
   if (!clearance_ || (primaryAgain && !clearance_->withoutSuccessor)) released_ = false;
@@ -74,6 +75,7 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
   if (!access) return conclude(access.error());
   const LauncherState& state = *launcher_.state();
   HandoffTiming timing = options_.timing;
+  timing.quiet = std::max(timing.quiet, toldQuiet_);
   timing.nudges = server_.mayNudge();
   handoff_ =
       std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion, timing);

@@ -68,6 +68,7 @@ class Departure {
   bool released_ = false;
   std::optional<Cause> fault_;
   Instant retryAt_;
+  Duration toldQuiet_{};
   Duration electionBackoff_{};
   HandoffRecord record_;
 };

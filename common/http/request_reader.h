@@ -16,7 +16,8 @@ class RequestReader {
   // Once for a client that holds its body back until it is told to send it.
   bool takeExpectation() { return headersRead_ && std::exchange(expects_, false); }
   [[nodiscard]] std::size_t size() const {
-    return request.path.size() + request.body.size() + value_.size();
+    return request.path.size() + request.body.size() + request.bearerToken.size() +
+           request.contentType.size() + field_.size() + value_.size();
   }
 
   Request request;

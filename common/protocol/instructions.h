@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/time.h"
 #include "common/valkey/topology.h"
 
 // From the coordinator to an agent, in the reply to a report. Each reply is complete, so a lost or
@@ -108,6 +109,9 @@ struct Instructions {
   bool hostLeaving = false;         // So the node is a poor successor.
   std::optional<Address> announce;  // To clients. With no host, nothing; if absent, what it was.
 
+  Duration
+      quiet{};  // The least wait after a handoff. It holds until the coordinator says otherwise.
+
   bool operator==(const Instructions&) const = default;
   static void fields(auto& self, auto& field) {
     field.required("digest", self.digest);
@@ -121,6 +125,7 @@ struct Instructions {
     field("stepDown", self.stepDown);
     field("anySuccessor", self.anySuccessor);
     field("hostLeaving", self.hostLeaving);
+    field("quietMs", self.quiet);
     field("announce", self.announce);
   }
 };

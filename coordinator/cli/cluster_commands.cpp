@@ -67,6 +67,8 @@ ClusterCommands::ClusterCommands(Flags& flags, bool kubectlPlugin) : target_(kub
       .add("--max-concurrent", patch_.maxConcurrent, "How many permits may be out at once")
       .add("--pace-seconds", patch_.paceSeconds,
            "How long to wait after one permit before the next")
+      .add("--quiet-seconds", patch_.quietSeconds,
+           "How long an old primary waits for more clients to redirect")
       .add("--allow-data-loss", patch_.allowDataLoss,
            "Restart a shard that has neither a replica nor persistence")
       .add("--allow-takeover", patch_.allowTakeover,

@@ -30,6 +30,7 @@ class ClusterCommands {
     std::optional<bool> paused;
     std::optional<int> maxConcurrent;
     std::optional<int> paceSeconds;
+    std::optional<int> quietSeconds;
     std::optional<bool> allowDataLoss;
     std::optional<bool> allowTakeover;
     std::optional<Bootstrap> bootstrap;

@@ -8,6 +8,8 @@ Status Settings::validate() const {
   if (maxConcurrent < 1) return because(Reason::BadRequest, "maxConcurrent must be 1 or more");
   if (paceSeconds < 0 || paceSeconds > 3600)
     return because(Reason::BadRequest, "paceSeconds must be from 0 to 3600");
+  if (quietSeconds < 0 || quietSeconds > 5)
+    return because(Reason::BadRequest, "quietSeconds must be from 0 to 5");
   if (bootstrap && (bootstrap->shards < 1 || bootstrap->shards > 1000 || bootstrap->replicas < 0 ||
                     bootstrap->replicas > 100)) {
     return because(Reason::BadRequest, "bootstrap needs 1 to 1000 shards and 0 to 100 replicas");

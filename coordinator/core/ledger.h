@@ -32,7 +32,8 @@ struct Bootstrap {
 struct Settings {
   bool paused = false;
   int maxConcurrent = 1;
-  int paceSeconds = 0;  // From the end of one permit to the next, for clients to learn addresses.
+  int paceSeconds = 0;   // From the end of one permit to the next, for clients to learn addresses.
+  int quietSeconds = 0;  // Lengthens the agents' wait after a handoff.
   bool allowDataLoss = false;
   bool allowTakeover = false;
   std::optional<Bootstrap> bootstrap;
@@ -45,6 +46,7 @@ struct Settings {
     field("paused", self.paused);
     field("maxConcurrent", self.maxConcurrent);
     field("paceSeconds", self.paceSeconds);
+    field("quietSeconds", self.quietSeconds);
     field("allowDataLoss", self.allowDataLoss);
     field("allowTakeover", self.allowTakeover);
     field("bootstrap", self.bootstrap);

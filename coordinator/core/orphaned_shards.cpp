@@ -89,7 +89,7 @@ bool everyCopyIsGone(const SlotSet& slots, const Peer* owner, const Census& cens
     const Node* node = census.serving(name);
     if (node == nullptr || (member.slots.overlaps(slots) && node->facts().keys > 0)) return false;
   }
-  if (owner == nullptr) return true;
+  if (owner == nullptr || view == nullptr) return owner == nullptr || census.isReplaced(owner->id);
   const auto followers = view->replicasOf(owner->id);
   return census.isReplaced(owner->id) &&
          std::all_of(followers.begin(), followers.end(), [&](const Peer* follower) {
@@ -166,14 +166,17 @@ void planOrphanedShards(const Census& census, Plan& plan) {
       if (everyCopyIsGone(member.slots, owner, census)) refound(member.slots, owner, census, plan);
       continue;
     }
+    // Another shard's stale view is no reason to go without a vote here.
+    const bool unelectable =
+        findQuorumLoss(*heir->view, census) || (view != nullptr && findQuorumLoss(*view, census));
     const bool due =
-        plan.quorumLoss ? mayTakeOver && isGone(*owner, census) : census.isReplaced(owner->id);
+        unelectable ? mayTakeOver && isGone(*owner, census) : census.isReplaced(owner->id);
     if (!due || std::exchange(electing, true)) continue;
     plan.orders[heir->name].push_back(
-        {.kind = plan.quorumLoss ? Order::Kind::Takeover : Order::Kind::Promote,
+        {.kind = unelectable ? Order::Kind::Takeover : Order::Kind::Promote,
          .executor = heir->facts().id,
          .target = *owner,
-         .why = because(plan.quorumLoss ? Reason::QuorumLost : Reason::IdentityReplaced,
+         .why = because(unelectable ? Reason::QuorumLost : Reason::IdentityReplaced,
                         "its primary {} is gone", owner->id.brief())});
   }
 }

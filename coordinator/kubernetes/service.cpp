@@ -118,13 +118,22 @@ void Service::report(const http::Request& request, const Deliver& deliver) {
   if (!leader_) return deliver(http::errorResponse(notLeader()));
   if (const auto caller = tokens_.remembered(request.bearerToken))
     return submit(request.body, *caller, deliver);
+  // Anyone can get this far, so what waits is bounded.
+  constexpr std::size_t kMaxBytesInReview = 32 << 20;
+  constexpr std::size_t kOverhead = 1024;
+  const std::size_t bytes = kOverhead + request.body.size() + request.bearerToken.size();
+  const Cause crowded{Reason::Unresponsive, "too many tokens await review"};
+  if (bytesInReview_ + bytes > kMaxBytesInReview) return deliver(http::errorResponse(crowded));
+  bytesInReview_ += bytes;
   // When a new leader has thousands to review, an agent may have given up before its turn.
-  reviewers_.submit([=, this, deadline = monotonicNow() + 3s] {
-    const auto caller = monotonicNow() < deadline
-                            ? tokens_.review(request.bearerToken)
-                            : Cause{Reason::Unresponsive, "too many tokens await review"};
-    loop_.post([=, this] { submit(request.body, caller, deliver); });
-  });
+  reviewers_.submit(
+      [=, this, token = request.bearerToken, body = request.body, deadline = monotonicNow() + 3s] {
+        const auto caller = monotonicNow() < deadline ? tokens_.review(token) : crowded;
+        loop_.post([=, this] {
+          bytesInReview_ -= bytes;
+          submit(body, caller, deliver);
+        });
+      });
 }
 
 void Service::submit(const std::string& body, const Result<PodIdentity>& caller,

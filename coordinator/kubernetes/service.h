@@ -64,6 +64,7 @@ class Service {
   bool changed_ = false;
   Instant synchronisedAt_;
   std::unique_ptr<Leader> leader_;
+  std::size_t bytesInReview_ = 0;
   http::ThreadPool reviewers_{16};  // Of tokens.
 };
 

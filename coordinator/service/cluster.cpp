@@ -259,6 +259,7 @@ Instructions Cluster::instructionsFor(const std::string& node) const {
     instructions.stepDown = asked->id;
     instructions.anySuccessor = asked->anySuccessor;
   }
+  instructions.quiet = std::chrono::seconds(situation_.settings.quietSeconds);
   if (known.pod) {
     instructions.hostLeaving = known.pod->hostLeaving;
     instructions.announce = known.pod->announce;

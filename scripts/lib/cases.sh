@@ -52,11 +52,22 @@ run_step() {
 }
 export -f run_step
 
+background_steps=()
+
 # in_background RESULTS NAME COMMAND...: a step that takes only processor time that is left over.
 in_background() {
     set -m # A process group of its own, so that all of it can be stopped.
     chrt --idle 0 bash -c 'run_step "$@"' - "$@" </dev/null &
     set +m
+    background_steps+=($!)
+}
+
+# await_background_steps RESULTS: one that could not even record its result has failed.
+await_background_steps() {
+    local step
+    for step in "${background_steps[@]}"; do
+        wait "$step" || { echo failed >>"$1" && echo "FAIL  a step in the background did not finish"; }
+    done
 }
 
 stop_background_steps() {

@@ -36,7 +36,7 @@ try_without_rule() {
     done
     quietly ninja -C "$copy/build" tests/simulator
     cp --parents "${files[@]}" "$copy"
-    found=$("$copy/build/tests/simulator" --seeds 50000 --failures 1 | grep -m 1 '^seed ' || true)
+    found=$("$copy/build/tests/simulator" --seeds 50000 --failures 1 --only "promise ${name%%:*}:" | grep -m 1 '^seed ' || true)
     printf '%-7s %s\n' "$([[ -n $found ]] && echo caught || echo MISSED)" "$name${found:+: $found}"
     [[ -n $found ]]
 }

@@ -34,6 +34,20 @@ TEST_CASE("SIGTERM hands off on 8.0, with no coordinator", "[handoff]") {
   stopsWithoutAFailedWrite("8.0", 3);
 }
 
+TEST_CASE("a cluster's quiet period holds for a stop, also once the coordinator is gone",
+          "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1});
+  REQUIRE(cluster.baton({"set", "--quiet-seconds", "2"}).status == 0);
+  // An agent that carries out this request has heard the setting too.
+  REQUIRE(cluster.baton({"handoff", cluster[0].name}).status == 0);
+  REQUIRE(cluster.baton({"handoff", cluster[1].name}).status == 0);
+  cluster.coordinator.reset();
+  const Instant signalled = monotonicNow();
+  REQUIRE(cluster[0].launcher->stop(SIGTERM) == 0);
+  REQUIRE(monotonicNow() - signalled >= 2s);
+}
+
 TEST_CASE("SIGTERM to the agent hands off and leaves the server running", "[handoff]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1});

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <thread>
 
-#include "tests/simulation/world.h"
 #include "common/base/log.h"
+#include "tests/simulation/world.h"
 
 namespace baton::simulation {
 namespace {
@@ -17,7 +17,7 @@ struct Totals {
   std::map<int, std::string> failures;  // By seed.
 };
 
-Totals runSeeds(int first, int count, int jobs, int mostFailures) {
+Totals runSeeds(int first, int count, int jobs, int mostFailures, const std::string& only) {
   Totals totals;
   std::mutex mutex;
   std::atomic<int> next = first;
@@ -29,7 +29,8 @@ Totals runSeeds(int first, int count, int jobs, int mostFailures) {
       totals.faults += verdict.faults;
       totals.excused += verdict.excused > 0 ? 1 : 0;
       totals.length += verdict.length;
-      if (verdict.violation) totals.failures[seed] = *verdict.violation;
+      if (verdict.violation && verdict.violation->starts_with(only))
+        totals.failures[seed] = *verdict.violation;
       if (std::ssize(totals.failures) >= mostFailures) return;
     }
   };
@@ -44,12 +45,15 @@ int simulatorMain(int argc, char** argv) {
   int count = 10'000;
   int jobs = static_cast<int>(std::thread::hardware_concurrency());
   int mostFailures = 10;
+  std::string only;
   std::optional<int> replay;
-  Flags flags("simulator", "Runs Baton's planners and procedures against modelled nodes and faults.");
+  Flags flags("simulator",
+              "Runs Baton's planners and procedures against modelled nodes and faults.");
   flags.add("--seeds", count, "How many to run")
       .add("--first", first, "The first of them")
       .add("--jobs", jobs, "Threads")
       .add("--failures", mostFailures, "Stop after this many")
+      .add("--only", only, "Count only the failures that begin with this")
       .add("--replay", replay, "Run this one seed, and print all that happens");
   if (const auto code = flags.parse(argc, argv)) return *code;
   if (count < 1 || jobs < 1) return usageError("--seeds and --jobs must be 1 or more");
@@ -61,11 +65,18 @@ int simulatorMain(int argc, char** argv) {
     return verdict.violation ? kExitFailed : kExitDone;
   }
   const Instant began = monotonicNow();
-  const Totals totals = runSeeds(first, count, jobs, mostFailures);
-  for (const auto& [seed, violation] : totals.failures) print(sprint("seed {}: {}\n", seed, violation));
-  print(sprint("{} seeds, {} faults and {} simulated hours in {} s: {} failed, and {} lost data within the documented limits\n",
-               totals.runs, totals.faults, totals.length / 1h, (monotonicNow() - began) / 1s, totals.failures.size(), totals.excused));
-  return totals.failures.empty() ? kExitDone : kExitFailed;
+  const Totals totals = runSeeds(first, count, jobs, mostFailures, only);
+  for (const auto& [seed, violation] : totals.failures)
+    print(sprint("seed {}: {}\n", seed, violation));
+  print(
+      sprint("{} seeds, {} faults and {} simulated hours in {} s: {} failed, and {} lost data "
+             "within the documented limits\n",
+             totals.runs, totals.faults, totals.length / 1h, (monotonicNow() - began) / 1s,
+             totals.failures.size(), totals.excused));
+  // About one seed in a thousand does. Many more means that the guard has got worse.
+  const bool tooMany = totals.excused > 10 + (totals.runs / 400);
+  if (tooMany) print("too many seeds have lost data\n");
+  return totals.failures.empty() && !tooMany ? kExitDone : kExitFailed;
 }
 
 }  // namespace

@@ -49,6 +49,22 @@ bool Referee::isLastCopy(const Server& server) const {
          });
 }
 
+bool Referee::holdsPermit(const Server& server) const {
+  return std::any_of(known_.begin(), known_.end(),
+                     [&](const Permit& each) { return each.node == server.name; });
+}
+
+bool Referee::isAgreedOn(const Server& server) const {
+  return std::all_of(machines_.begin(), machines_.end(), [&](const Machine& other) {
+    const auto knowsIt = [&](const Entry& entry) {
+      return entry.id == server.self.id && entry.address == server.self.address &&
+             entry.shard == server.self.shard && entry.primary == server.self.primary;
+    };
+    return holdsPermit(other.server) || !isInSync(other.server) ||
+           std::any_of(other.server.peers.begin(), other.server.peers.end(), knowsIt);
+  });
+}
+
 void Referee::tick() {
   for (std::size_t i = 0; i < records_.size(); ++i) {
     const Machine& machine = machines_[i];
@@ -57,6 +73,8 @@ void Referee::tick() {
     if (server.serves(stage_.now)) record.lastUp = stage_.now;
     if (server.serves(stage_.now)) record.lastHeld = server.data.writes;
     if (!machine.agent) record.lastWithoutAgent = stage_.now;
+    if (!server.serves(stage_.now) || server.cutOffUntil > stage_.now) record.lastAway = stage_.now;
+    if (holdsPermit(server)) record.wanted.insert(machine.revisions().desired);
     if (record.successor != nullptr &&
         (!record.successor->election || !server.owns() || !server.up()))
       record.successor = nullptr;
@@ -64,6 +82,8 @@ void Referee::tick() {
     record.lastInSync = record.inSyncOn[machine.revisions().running] = stage_.now;
     if (record.rolledRun != server.run) record.rolledRun.reset();
     if (record.evictedRun != server.run) record.evictedRun.reset();
+    if (record.awaitsAgreement && !record.rolledRun && isAgreedOn(server))
+      record.awaitsAgreement = false;
   }
 }
 
@@ -84,10 +104,10 @@ void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after,
     }
     // A write that went through unknown to the coordinator may have dropped a permit that it still
     // holds.
-    const bool held = std::any_of(known_.begin(), known_.end(),
-                                  [&](const Permit& each) { return each.node == permit.node; });
-    if (!held && before.ledger.permitOf(permit.node) == nullptr)
+    const std::size_t index = indexOf(permit.node);
+    if (!holdsPermit(machines_[index].server) && before.ledger.permitOf(permit.node) == nullptr)
       checkGrant(permit, after, reported);
+    records_[index].wanted.insert(permit.revision);
   }
   for (const auto& permit : known_) {
     if (after.ledger.permitOf(permit.node) == nullptr &&
@@ -100,6 +120,7 @@ void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after,
 void Referee::checkGrant(const Permit& permit, const ClusterRecord& after,
                          const std::map<std::string, NodeState>& reported) {
   records_[indexOf(permit.node)].grantedAt = stage_.now;
+  records_[indexOf(permit.node)].wanted.clear();
   const auto isPrimary = [](const NodeState& state) {
     return state.facts && !state.facts->slots.empty();
   };
@@ -121,16 +142,15 @@ void Referee::checkEnd(const Permit& permit) {
   // A rollback ends the permit of a node that has not restarted yet.
   const bool proven =
       std::any_of(record.inSyncOn.begin(), record.inSyncOn.end(), [&](const auto& entry) {
-        const bool wanted =
-            entry.first == permit.revision || entry.first == machines_[index].revisions().desired;
-        return entry.second >= record.grantedAt - kTick &&
-               (wanted || record.inSyncOn.size() > 1 || wasHit(kNoShard, kReportAge));
+        return entry.second >= record.grantedAt - kTick && record.wanted.contains(entry.first);
       });
   if (!proven || (record.rolledRun && record.rolledRun != machines_[index].server.run)) {
     stage_.fail("promise 4: the permit of {} ended before it was back in sync", permit.node);
   }
+  if (record.awaitsAgreement)
+    stage_.fail("promise 4: the permit of {} ended before every node agreed on it", permit.node);
   for (const Machine& other : machines_) {
-    if (stage_.now - recordOf(other.server).lastUp > kReportAge && scenario_.maxConcurrent == 1) {
+    if (stage_.now - recordOf(other.server).lastUp > kReportAge && !holdsPermit(other.server)) {
       stage_.fail("promise 4: the permit of {} ended while {} was down", permit.node,
                   other.server.name);
     }
@@ -186,6 +206,7 @@ void Referee::checkDeparture(const Server& server, std::string_view how) {
 void Referee::onRoll(const Server& server) {
   checkDeparture(server, "rolled");
   recordOf(server).rolledRun = server.run;
+  recordOf(server).awaitsAgreement = true;
   const auto away = std::count_if(records_.begin(), records_.end(),
                                   [](const Record& each) { return each.rolledRun.has_value(); });
   if (away > scenario_.maxConcurrent)
@@ -193,7 +214,7 @@ void Referee::onRoll(const Server& server) {
   for (const Machine& other : machines_) {
     const Record& record = recordOf(other.server);
     if (&other.server != &server && stage_.now - record.lastUp > kReportAge &&
-        scenario_.maxConcurrent == 1) {
+        !holdsPermit(other.server)) {
       stage_.fail("promise 1: {} is rolled while {} is down", server.name, other.server.name);
     }
   }
@@ -221,7 +242,16 @@ void Referee::onStart(const Server& server, bool waitedOut) {
   record.restartedWith = server.data.writes;
   record.heldBeforeRestart = record.lastHeld;
   const bool blind = stage_.now - record.lastWithoutAgent < kViewAge;
-  record.beyondLimit = waitedOut && (blind || wasHit(server.home, kViewAge + 2s));
+  const bool unreachable = stage_.now - server.cutOffUntil < kViewAge + 2s ||
+                           std::any_of(
+                               machines_.begin(), machines_.end(),
+                               [&](const Machine& mate) {
+                                 return &mate.server != &server &&
+                                        mate.server.home == server.home &&
+                                        stage_.now - recordOf(mate.server).lastAway < kViewAge + 2s;
+                               });
+  record.beyondLimit = waitedOut && (blind || unreachable);
+  record.startedBeyondLimit = record.beyondLimit;
 }
 
 void Referee::onKeptCopy(const Server& server) {
@@ -245,7 +275,7 @@ void Referee::onFullSync(const Server& replica, const Server& source) {
                                      record.restartedWith.value_or(replica.data.writes) &&
                                  source.self.primary == 0;
   if (const bool kept = std::exchange(recordOf(replica).keptCopy, false);
-      emptier && (record.beyondLimit || kept)) {
+      emptier && (record.beyondLimit || (kept && record.startedBeyondLimit))) {
     ++excused_;
   } else if (emptier) {
     stage_.fail("promise 8: {} with {} writes is overwritten by {} with {}", replica.name,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "coordinator/core/ledger.h"
 #include "tests/simulation/machine.h"
 
@@ -51,6 +53,10 @@ class Referee {
     std::optional<std::int64_t> restartedWith;  // Writes, if it is a primary that nobody elected.
     std::int64_t lastHeld = 0;
     std::int64_t heldBeforeRestart = 0;
+    Instant lastAway;              // Down or cut off.
+    std::set<std::string> wanted;  // The revisions that it has been meant to run since its grant.
+    bool awaitsAgreement = false;  // Since it was rolled.
+    bool startedBeyondLimit = false;  // Even if it has been elected since.
     bool keptCopy = false;
     bool beyondLimit = false;
     const Server* successor = nullptr;  // While its election is under way.
@@ -64,6 +70,8 @@ class Referee {
   [[nodiscard]] bool isLastCopy(const Server& server) const;
   void checkGrant(const Permit& permit, const ClusterRecord& after,
                   const std::map<std::string, NodeState>& reported);
+  [[nodiscard]] bool isAgreedOn(const Server& server) const;
+  [[nodiscard]] bool holdsPermit(const Server& server) const;
   void checkEnd(const Permit& permit);
   void checkDeparture(const Server& server, std::string_view how);
 

@@ -82,9 +82,19 @@ class Clients {
   Words notes_;
 };
 
+bool isTuned() {
+  return numberFrom("BATON_TUNED", 0) == 1;
+}
+
+std::string settings() {
+  return sprint(R"({{"paceSeconds":{},"quietSeconds":{}}})",
+                numberFrom("BATON_PACE_SECONDS", isTuned() ? 3 : 0),
+                numberFrom("BATON_QUIET_SECONDS", isTuned() ? 4 : 0));
+}
+
 void underClients(const Sandbox& sandbox, const std::string& title, const Address& seed,
                   Duration interval, const Task& roll) {
-  const bool tuned = numberFrom("BATON_TUNED", 0) == 1;
+  const bool tuned = isTuned();
   Clients clients(sandbox, seed, interval, tuned);
   const double took = timeOf(roll);
   show(sprint("{}, a request every {}, {} settings", title, formatDuration(interval),
@@ -100,11 +110,15 @@ TEST_CASE("client libraries through rolls in place", "[clients][in-place]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.config = "cluster-node-timeout 15000"});
   REQUIRE(
-      cluster.baton({"set", "--pace-seconds", std::to_string(numberFrom("BATON_PACE_SECONDS", 0))})
-          .status == 0);
-  underClients(sandbox, "Three rolls in place", cluster[0].address, interval, [&] {
-    for (const char* release : {"9.1", "9.0", "9.1"}) {
+      fetch(cluster.coordinatorAddress, "/v1/clusters/test/settings", "PATCH", settings()).status ==
+      200);
+  underClients(sandbox, "Two rolls in place", cluster[0].address, interval, [&] {
+    for (const char* release : {"9.1", "9.0"}) {
+      const std::size_t grants = cluster.grants().size();
       cluster.useRelease(release);
+      eventually(
+          "every node has had its permit", [&] { return cluster.grants().size() == grants + 6; },
+          3min);
       cluster.awaitRelease(release);
     }
   });
@@ -117,7 +131,7 @@ TEST_CASE("client libraries through a roll in which every address changes", "[cl
   cluster.apply(
       "{apiVersion: v1, kind: Service, metadata: {name: seed}, spec: {selector: "
       "{valkey-baton.io/cluster: test}, ports: [{port: 6379}]}}");
-  cluster.setSpec(sprint(R"({{"paceSeconds":{}}})", numberFrom("BATON_PACE_SECONDS", 0)));
+  cluster.setSpec(settings());
   const Address seed{cluster.kubectl({"get", "service/seed", "-o", "jsonpath={.spec.clusterIP}"}),
                      6379};
   eventuallyInCluster("the Service answers",

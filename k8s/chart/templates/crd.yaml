@@ -45,6 +45,11 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 3600
+                quietSeconds:
+                  description: How long an old primary waits for more clients to redirect before it stops. Default 0, which means 200 ms.
+                  type: integer
+                  minimum: 0
+                  maximum: 5
                 allowDataLoss:
                   description: Replace a pod even if it has the only copy of its shard and no volume.
                   type: boolean

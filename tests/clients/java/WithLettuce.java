@@ -3,6 +3,7 @@ import io.lettuce.core.SocketOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.event.ClusterTopologyChangedEvent;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.time.Duration;
 import java.util.HashSet;
@@ -68,18 +69,15 @@ public final class WithLettuce {
       public void smessage(String channel, String message) {
         hear(channel);
       }
-
-      @Override
-      public void sunsubscribed(String channel, long count) {
-        if (tuned) {
-          subscriber.async().ssubscribe(channel);
-        }
-      }
     });
     for (String tag : TAGS) {
       String key = "lettuce:{" + tag + "}";
       var blocker = cluster.connect().sync();
       subscriber.sync().ssubscribe(key);
+      if (tuned) {
+        cluster.getResources().eventBus()
+            .subscribe(ClusterTopologyChangedEvent.class, event -> subscriber.async().ssubscribe(key));
+      }
       repeat("commands", interval, () -> client.incr(key));
       repeat("blocking", 0, () -> blocker.blpop(2L, key + ":list"));
       repeat("pubsub", interval, () -> client.spublish(key, "hello"));

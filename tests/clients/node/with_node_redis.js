@@ -1,9 +1,8 @@
 import { createCluster } from "redis";
-import { hear, host, interval, port, repeat, tags, tuned } from "./tally.js";
+import { hear, host, interval, port, repeat, tags } from "./tally.js";
 
 async function connect() {
-  const defaults = tuned ? { socket: { connectTimeout: 1000 } } : {};
-  const cluster = createCluster({ rootNodes: [{ socket: { host, port } }], defaults, useReplicas: tuned });
+  const cluster = createCluster({ rootNodes: [{ socket: { host, port } }] });
   // These events tell of connections, and fail no request.
   cluster.on("error", () => {});
   await cluster.connect();

@@ -3,6 +3,7 @@ from collections.abc import Callable
 from functools import partial
 from threading import Thread
 
+import valkey
 from tally import HOST, INTERVAL, PORT, TAGS, TUNED, error, hear, ok
 from valkey.cluster import ValkeyCluster
 
@@ -29,11 +30,22 @@ def repeat(workload: str, pause: float, work: Callable[[], object]) -> None:
 
 
 def listen(channel: str) -> None:
-    subscriber = connect().pubsub()
+    cluster = connect()
+    subscriber = cluster.pubsub()
     subscriber.ssubscribe(channel)
 
     def receive() -> None:
-        message = subscriber.get_sharded_message(timeout=1)
+        nonlocal subscriber
+        try:
+            if TUNED and not subscriber.subscribed:
+                cluster.nodes_manager.initialize()
+                subscriber.ssubscribe(channel)
+            message = subscriber.get_sharded_message(timeout=1)
+        except (valkey.ConnectionError, valkey.TimeoutError):
+            if not TUNED:
+                raise
+            subscriber = cluster.pubsub()
+            return
         if message and message["type"] == "smessage":
             hear(channel)
 
