@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration kDeathDeadline = 4s;
 constexpr Duration kLinkDrain = 100ms;  // For a replica to read what the dead primary last sent.
+constexpr Duration kHeadStart = 2s;
 constexpr Duration kForceInterval = 1s;
 constexpr Duration kStagger = 150ms;
 constexpr Duration kVotingDelay = 2200ms;  // A primary does not vote in its first 2 s.
@@ -189,7 +190,10 @@ std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
     firm_ = firm_ || alive;
     const bool missing =
         seen == nullptr || better;  // Also if its old address is another node's now.
-    if (knownAlive_.contains(mate) || (missing && now - waitingSince_ < remains_.failoverTime())) {
+    // When two nodes wait for each other, the one that has a data file starts first.
+    const Duration patience =
+        remains_.failoverTime() + (remains_.data.kind == DataOnDisk::Kind::None ? kHeadStart : 0s);
+    if (knownAlive_.contains(mate) || (missing && now - waitingSince_ < patience)) {
       return because(Reason::StartHeld, "replica {} may hold more than this node: {}", mate.brief(),
                      silence.message);
     }

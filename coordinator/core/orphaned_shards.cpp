@@ -72,9 +72,15 @@ std::optional<Cause> findQuorumLoss(const Census& census) {
 }
 
 const Node* bestHeir(const Peer& owner, const Census& census) {
+  // A replica may have synced from the empty founder, if that is at its old primary's address.
+  const auto members = census.membersOf(owner.slots);
+  const bool refounded = std::any_of(members.begin(), members.end(), [&](const std::string& name) {
+    return census.member(name).founder;
+  });
   const Node* best = nullptr;
   for (const Node* node : census.serving()) {
     if (node->facts().primaryId != owner.id || !node->facts().holdsData()) continue;
+    if (refounded && node->facts().keys == 0) continue;
     if (best == nullptr || node->facts().offset > best->facts().offset) best = node;
   }
   return best;

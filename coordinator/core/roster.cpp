@@ -44,7 +44,7 @@ bool hasTakenItsPlace(const Node& node, const Census& census) {
                          return true;
                        // One that is away hears of it by gossip, or is introduced, when it is back.
                        const Node* other = census.serving(name);
-                       if (other == nullptr) return member.joined;
+                       if (other == nullptr) return member.joined && !node.facts().alone;
                        return other->view->find(node.facts().id) != nullptr &&
                               node.view->find(member.id) != nullptr;
                      });
@@ -117,7 +117,8 @@ void prune(const Census& census, Plan& plan) {
   bool everyoneServes = true;
   for (const auto& [name, member] : members) {
     if (hasLeft(name, member, census)) left.push_back(name);
-    everyoneServes = everyoneServes && (census.serving(name) != nullptr || !census.belongs(name));
+    // One that is away may come back knowing only former identities, and be known to nobody.
+    everyoneServes = everyoneServes && (census.serving(name) != nullptr || census.isRetired(name));
   }
   for (const auto& name : left) members.erase(name);
 

@@ -29,12 +29,15 @@ provide_kubernetes() {
     export CNI_PATH=$runtime/usr/lib/cni
 }
 
-# load_valkey_image DIR NAME SERVER ENTRYPOINT: it has a shell only if the entry point is a script.
+# load_valkey_image DIR NAME SERVER ENTRYPOINT: only if the entry point is a script does it have a
+# shell, and what shell probes use.
 load_valkey_image() {
-    local root=$1/image
+    local root=$1/image tool
     add_program "$root" "$3"
     if [[ $4 == *.sh ]]; then
         install -D "$(command -v busybox)" "$root/bin/sh"
+        for tool in sleep head awk; do ln -s sh "$root/bin/$tool"; done
+        add_program "$root" "${3%/*}/valkey-cli"
         printf '#!/bin/sh\nexec "$@"\n' >"$root$4"
         chmod 755 "$root$4"
     fi

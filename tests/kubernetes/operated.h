@@ -13,6 +13,7 @@ namespace baton::test {
 struct OperatedOptions {
   bool tls = false;
   bool withBaton = true;
+  std::string image = kOldImage;
 };
 
 // valkey-io/valkey-operator itself. VALKEY_OPERATOR names a folder with its program, `manager`, and
@@ -42,11 +43,11 @@ class Operated {
                "spec: {{image: '{}', shards: {}, "
                "replicas: 1, exporter: {{enabled: false}}, podSecurityContext: {{runAsUser: 999, "
                "runAsGroup: 999, fsGroup: 999}}, {}}}}}",
-               kOldImage, shards,
+               options.image, shards,
                contains(spec, "persistence") ? spec + "storageClassName: " + cluster.space() + "}"
                                              : spec));
     if (contains(spec, "persistence")) cluster.provideVolumes(2 * shards + 2);
-    awaitReady(kOldImage);
+    awaitReady(options.image);
     cluster.seed();
   }
 

@@ -92,9 +92,10 @@ TEST_CASE("upgrading six pods on Kubernetes", "[pods]") {
   std::map<bool, std::int64_t> lost;
   for (const bool withBaton : {true, false}) {
     const Sandbox sandbox;
-    Operated operated(sandbox, 3, "", {.withBaton = withBaton});
+    // The operator's own probes need a shell.
+    Operated operated(sandbox, 3, "", {.withBaton = withBaton, .image = "valkey-scripted:9.0.3"});
     for (int run = 0; run < numberFrom("BATON_RUNS", 3); ++run) {
-      const std::string image = run % 2 == 0 ? kNewImage : kOldImage;
+      const std::string image = run % 2 == 0 ? "valkey-scripted:9.1.0" : "valkey-scripted:9.0.3";
       Load load = operated.load();
       times[withBaton].add(timeOf([&] {
                              operated.edit(sprint(R"({{"image":"{}"}})", image));

@@ -75,6 +75,9 @@ TEST_CASE_METHOD(Down, "an absent replica is waited for a while, a live one for 
                  "[succession]") {
   SECTION("absent") {
     cluster.silent[1] = GENERATE(Reason::ConnectionRefused, Reason::WrongIdentity);
+    REQUIRE(run(Occasion::Start, 7s) == "waiting: StartHeld");
+    REQUIRE(run(Occasion::Start, 9s) == "done: NoBetterData");
+    remains.data = {Kind::Rdb, 1s, "history-0", 999};
     REQUIRE(run(Occasion::Start, 5s) == "waiting: StartHeld");
     REQUIRE(run(Occasion::Start, 7s) == "done: NoBetterData");
   }
@@ -88,7 +91,7 @@ TEST_CASE_METHOD(Down, "an absent replica is waited for a while, a live one for 
     Driver driver{procedure, cluster};
     REQUIRE(driver.run(1min) == "waiting: StartHeld");
     cluster.silent[1] = Reason::ConnectionRefused;
-    REQUIRE(driver.run(5s) == "waiting: StartHeld");
+    REQUIRE(driver.run(7s) == "waiting: StartHeld");
     REQUIRE(driver.run(2s) == "done: NoBetterData");
   }
   SECTION("loading") {
