@@ -4,8 +4,10 @@ namespace baton {
 namespace {
 
 constexpr Duration kRestingInterval = 500ms;
-constexpr Duration kBusyInterval = 25ms;
+constexpr Duration kBusyInterval = 20ms;
 constexpr Duration kStartupPeriod = 5s;
+constexpr Duration kEagerInterval = 5ms;
+constexpr Duration kEagerPeriod = 300ms;  // In which a small server is usually back in sync.
 
 }  // namespace
 
@@ -113,8 +115,10 @@ void LocalServer::scheduleNext() {
   observing_ = false;
   const bool starting = monotonicNow() - startedAt_ < kStartupPeriod && whyUnfit(vitals_);
   // Listing a large cluster's nodes takes the server a while.
+  const Duration least =
+      monotonicNow() - startedAt_ < kEagerPeriod ? kEagerInterval : kBusyInterval;
   const Duration busy =
-      std::clamp<Duration>(1ms * (lastTopology_.nodes.size() / 2), kBusyInterval, kRestingInterval);
+      std::clamp<Duration>(1ms * (lastTopology_.nodes.size() / 2), least, kRestingInterval);
   const Duration pause = again_ ? 0ms : busy_ || starting ? busy : kRestingInterval;
   timer_.after(pause, [this] { observe(); });
 }

@@ -29,6 +29,8 @@ class Cluster {
   Status absorb(Report report, const Sender& sender, Instant now);
 
   // Whether anything has happened that replan() has not seen.
+  // The roll call that is under way, if there is one.
+  [[nodiscard]] bool everyoneAnswered() const;
   [[nodiscard]] bool hasNews() const { return news_; }
   void noteNews() { news_ = true; }
   [[nodiscard]] Instant plannedAt() const { return situation_.now; }
@@ -71,7 +73,7 @@ class Cluster {
   void shareViews();
   void refreshPods();
   void refreshDemands();
-  [[nodiscard]] bool everyoneAnswered() const;
+
   Status commit(const Settings& settings, const Ledger& ledger);
   void adopt(Plan plan);
 

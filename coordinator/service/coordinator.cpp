@@ -7,7 +7,10 @@
 namespace baton {
 namespace {
 
-constexpr Duration kTick = 100ms;
+// Each tick tends a tenth of the clusters, so that their heartbeats never bunch up ahead of a
+// permit.
+constexpr Duration kTick = 10ms;
+constexpr std::size_t kTicksPerRound = 10;
 constexpr Duration kReplanInterval = 250ms;  // Time passing is news too.
 constexpr Duration kRestingReplanInterval = 1s;
 // Every node of a large cluster reports each change to it. It is planned for once in a while.
@@ -97,7 +100,9 @@ void Coordinator::evict(const std::string& cluster, EvictionRequest request,
 
 void Coordinator::turn() {
   const Instant now = monotonicNow();
+  std::size_t place = ++ticks_;
   for (auto& [name, entry] : entries_) {
+    if (place++ % kTicksPerRound != 0) continue;
     const Duration interval = entry.cluster.resting() ? kRestingReplanInterval : kReplanInterval;
     advance(entry, entry.cluster.hasNews() || now - entry.cluster.plannedAt() >= interval);
   }
@@ -107,7 +112,8 @@ void Coordinator::takeUpNews() {
   const Instant now = monotonicNow();
   for (auto& [name, entry] : entries_) {
     if (!entry.cluster.hasNews()) continue;
-    if (now - entry.cluster.plannedAt() >= 1ms * (entry.cluster.size() / kNodesPerMillisecond)) {
+    const Duration rest = 1ms * (entry.cluster.size() / kNodesPerMillisecond);
+    if (now - entry.cluster.plannedAt() >= rest || entry.cluster.everyoneAnswered()) {
       advance(entry, true);
     } else {
       soon_.after(1ms, [this] { takeUpNews(); });
@@ -123,11 +129,17 @@ void Coordinator::advance(Entry& entry, bool replan) {
     if (verdict) petition.respond(*verdict);
     return verdict.has_value();
   });
+  entry.answerPolls(now, replan);
   // What one plan has stored may let the next one go further.
-  if (replan && entry.cluster.hasNews()) entry.cluster.replan(now, wallNow());
-  entry.polls.remove_if([&](const Poll& poll) {
-    if (!replan && poll.deadline > now) return false;
-    auto instructions = entry.cluster.instructionsFor(poll.node);
+  if (!replan || !entry.cluster.hasNews()) return;
+  entry.cluster.replan(now, wallNow());
+  entry.answerPolls(now, true);
+}
+
+void Coordinator::Entry::answerPolls(Instant now, bool replanned) {
+  polls.remove_if([&](const Poll& poll) {
+    if (!replanned && poll.deadline > now) return false;
+    auto instructions = cluster.instructionsFor(poll.node);
     if (instructions.digest == poll.seen && poll.deadline > now) return false;
     poll.respond(std::move(instructions));
     return true;

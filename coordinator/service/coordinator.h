@@ -62,6 +62,7 @@ class Coordinator {
     std::list<Poll> polls;
     std::list<Petition> petitions;
 
+    void answerPolls(Instant now, bool replanned);
     void dismissAll();
   };
 
@@ -73,6 +74,7 @@ class Coordinator {
   Platform& platform_;
   Timing timing_;
   std::map<std::string, Entry> entries_;
+  std::size_t ticks_ = 0;
   bool closed_ = false;
   std::int64_t petitions_ = 0;
   Timer tick_;

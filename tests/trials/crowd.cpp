@@ -142,7 +142,7 @@ void Crowd::obey(Member& member, const Instructions& instructions) {
     announce(member);
     answeredAt_ = Clock::now();
   }
-  if (instructions.clearance &&
+  if (view_[member.index].connected && instructions.clearance &&
       instructions.clearance->incarnation == member.report.state.incarnation)
     restart(member);
 }
@@ -161,10 +161,11 @@ void Crowd::restart(Member& member) {
     mate.primaryId = {};
   }
   self.connected = false;
-  member.report.state.incarnation = std::to_string(changes_ + 1);
+
   changeView();
   restart_.after(1s, [this, &member, &self] {
     self.connected = true;
+    member.report.state.incarnation = std::to_string(changes_);
     Revisions& revisions = member.report.state.workload.revisions;
     revisions.running = revisions.desired;
     const auto behind = [](const auto& each) {
