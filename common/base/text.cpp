@@ -3,8 +3,9 @@
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 
-#include "common/base/format.h"
 #include <algorithm>
+
+#include "common/base/format.h"
 
 namespace baton {
 

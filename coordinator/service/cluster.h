@@ -28,9 +28,9 @@ class Cluster {
 
   Status absorb(Report report, const Sender& sender, Instant now);
 
-  // Whether anything has happened that replan() has not seen.
   // The roll call that is under way, if there is one.
   [[nodiscard]] bool everyoneAnswered() const;
+  // Whether anything has happened that replan() has not seen.
   [[nodiscard]] bool hasNews() const { return news_; }
   void noteNews() { news_ = true; }
   [[nodiscard]] Instant plannedAt() const { return situation_.now; }

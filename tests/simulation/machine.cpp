@@ -2,8 +2,13 @@
 
 namespace baton::simulation {
 
-Machine::Machine(Stage& stage, Valkey& valkey, Referee& referee, Server& own, const Scenario& scenario)
-    : server(own), launcher(stage, valkey, referee, own, scenario.durable), stage_(stage), valkey_(valkey), referee_(referee) {
+Machine::Machine(Stage& stage, Valkey& valkey, Referee& referee, Server& own,
+                 const Scenario& scenario)
+    : server(own),
+      launcher(stage, valkey, referee, own, scenario.durable),
+      stage_(stage),
+      valkey_(valkey),
+      referee_(referee) {
   if (!scenario.pods) return;
   pod = Pod{.uid = std::to_string(stage.fresh()), .revisions = {"r0", "r0"}, .shard = own.home};
   if (scenario.durable) pod->durableFolders = {"/data"};
@@ -46,7 +51,8 @@ void Machine::deletePod() {
 }
 
 void Machine::replacePod() {
-  cutPower(stage_.dice.between(50ms, 300ms), pod->durableFolders.empty() ? Damage::Volume : Damage::None, true);
+  cutPower(stage_.dice.between(50ms, 300ms),
+           pod->durableFolders.empty() ? Damage::Volume : Damage::None, true);
   launcher.loseRunFolder();
   pod->uid = std::to_string(stage_.fresh());
   pod->revisions.running = pod->revisions.desired;

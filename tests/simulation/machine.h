@@ -20,7 +20,9 @@ class Machine {
 
   void tick();
   void desire(const std::string& revision);
-  [[nodiscard]] const Revisions& revisions() const { return pod ? pod->revisions : launcher.state().workload.revisions; }
+  [[nodiscard]] const Revisions& revisions() const {
+    return pod ? pod->revisions : launcher.state().workload.revisions;
+  }
 
   void deletePod();
   void killAgent(Duration downtime);

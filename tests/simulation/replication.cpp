@@ -20,7 +20,8 @@ void Valkey::write(Server& server) {
 void Valkey::replicate(Server& server) {
   const Entry* primary = server.self.primary != 0 ? server.find(server.self.primary) : nullptr;
   const Server* source = primary != nullptr ? reach(server, primary->address) : nullptr;
-  if (source == nullptr || !source->serves(stage_.now) || (source->self.primary != 0 && !source->linkUp)) {
+  if (source == nullptr || !source->serves(stage_.now) ||
+      (source->self.primary != 0 && !source->linkUp)) {
     return dropLink(server);
   }
   if (std::exchange(server.source, source->run) != source->run) dropLink(server);
@@ -32,9 +33,12 @@ void Valkey::replicate(Server& server) {
 
   server.wasAttached = true;
   if (!canResume(server.data, source->data)) {
-    if (!server.syncEndsAt) server.syncEndsAt = stage_.now + stage_.dice.between(kTick, stage_.dice.percent(10) ? 3s : 300ms);
+    if (!server.syncEndsAt)
+      server.syncEndsAt =
+          stage_.now + stage_.dice.between(kTick, stage_.dice.percent(10) ? 3s : 300ms);
     if (stage_.now < *server.syncEndsAt) return;
-    stage_.trace("{} syncs {} from {}, over its own {}", server.name, source->data.writes, source->name, server.data.writes);
+    stage_.trace("{} syncs {} from {}, over its own {}", server.name, source->data.writes,
+                 source->name, server.data.writes);
     referee_.onFullSync(server, *source);
   }
   server.data = source->data;

@@ -18,7 +18,8 @@ bool Runner::tick() {
   }
   const Cause before = std::move(step_.why);
   step_ = procedure_.step(stage_.now, views_);
-  if (stage_.tracing && step_.why != before) stage_.trace("{} agent: {}", own_.name, step_.why.text());
+  if (stage_.tracing && step_.why != before)
+    stage_.trace("{} agent: {}", own_.name, step_.why.text());
   views_ = {};
   if (!step_.done) act();
   return true;
@@ -27,16 +28,22 @@ bool Runner::tick() {
 void Runner::act() {
   looking_ = true;
   // The cost of a run is mostly in its looks, so a procedure that waits is looked after less often.
-  due_ = stage_.now + (step_.pause > 5ms ? stage_.dice.between(step_.pause, 200ms + step_.pause) : 0ms);
+  due_ = stage_.now +
+         (step_.pause > 5ms ? stage_.dice.between(step_.pause, 200ms + step_.pause) : 0ms);
   if (step_.commands.empty()) return;
-  auto target = step_.recipient || !own_.up() ? valkey_.dial(own_, step_.recipient ? step_.recipient->address : addressOf(own_.self.address)) : &own_;
+  auto target = step_.recipient || !own_.up()
+                    ? valkey_.dial(own_, step_.recipient ? step_.recipient->address
+                                                         : addressOf(own_.self.address))
+                    : &own_;
   if (!target) {
     views_.lastCommands = target.error();
     return;
   }
   for (const auto& command : step_.commands) {
-    if (step_.recipient && command == Command{"CLUSTER", "FAILOVER"}) referee_.onHandoff(own_, **target);
-    if (const auto done = valkey_.run(**target, command); views_.lastCommands) views_.lastCommands = done;
+    if (step_.recipient && command == Command{"CLUSTER", "FAILOVER"})
+      referee_.onHandoff(own_, **target);
+    if (const auto done = valkey_.run(**target, command); views_.lastCommands)
+      views_.lastCommands = done;
   }
 }
 

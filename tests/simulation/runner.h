@@ -7,7 +7,8 @@
 
 namespace baton::simulation {
 
-// What ProcedureRunner does. It acts on one tick and looks on a later one, so others get in between.
+// What ProcedureRunner does. It acts on one tick and looks on a later one, so others get in
+// between.
 class Runner {
  public:
   Runner(Stage& stage, Valkey& valkey, Referee& referee, Server& own, Procedure& procedure)

@@ -13,7 +13,8 @@ namespace baton::simulation {
 inline constexpr Duration kTick = 25ms;
 inline constexpr Duration kNodeTimeout = 2s;
 
-// SplitMix64. The standard library's distributions differ between its releases, and a seed must not.
+// SplitMix64. The standard library's distributions differ between its releases, and a seed must
+// not.
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : state_(seed) {}

@@ -1,6 +1,7 @@
 #include "tests/trials/crowd.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "common/base/text.h"
 #include "common/json/codec.h"
@@ -149,6 +150,11 @@ void Crowd::obey(Member& member, const Instructions& instructions) {
 
 void Crowd::restart(Member& member) {
   if (const auto returnedAt = std::exchange(returnedAt_, std::nullopt)) {
+    const auto endedAt = std::filesystem::last_write_time(
+        sprint("{}/{}.ledger.json", target_.stateDir, member.report.cluster));
+    tally_.fromEnd.add(
+        std::chrono::duration<double, std::milli>(std::chrono::file_clock::now() - endedAt)
+            .count());
     tally_.fromProof.add(millisecondsSince(answeredAt_));
     tally_.fromReturn.add(millisecondsSince(*returnedAt));
   }

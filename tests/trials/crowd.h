@@ -18,12 +18,14 @@ class Crowd {
     Address address;
     TlsFiles tls;
     std::string token;
+    std::string stateDir;
   };
 
   struct Tally {
     std::int64_t reports = 0;
     std::int64_t bytes = 0;
     std::int64_t failures = 0;
+    Samples fromEnd;     // Which is when the coordinator wrote its ledger.
     Samples fromProof;   // From the report that completes a permit's proof, to the next clearance.
     Samples fromReturn;  // From the holder's return, and so with the roll call.
   };

@@ -22,11 +22,12 @@ void measure(int clusters, int size) {
   Sandbox sandbox;
   const Crowd::Target target{{"127.0.0.1", sandbox.port()},
                              {.caFile = makeCertificate(sandbox, "baton", "IP:127.0.0.1").caFile},
-                             "secret"};
+                             "secret",
+                             sandbox.path("state")};
   const std::string log = sandbox.path("coordinator.log");
   const Process coordinator(
       {program("baton-coordinator"), "--listen", target.address.text(), "--state-dir",
-       sandbox.path("state"), "--tls-cert", sandbox.path("baton.crt"), "--tls-key",
+       target.stateDir, "--tls-cert", sandbox.path("baton.crt"), "--tls-key",
        sandbox.path("baton.key"), "--token-file", sandbox.write("token", target.token)},
       log, log);
   eventually("the coordinator listens",
@@ -56,9 +57,13 @@ void measure(int clusters, int size) {
   show(sprint("A coordinator with {} x {} agents", clusters, size),
        sprint("at rest {:.0f} microcores an agent, and {} bytes a report",
               1e6 * resting / (clusters * size), reportBytes));
-  show("  From a permit's proof to the next permit", tally.fromProof.text("ms"));
-  show("  From the holder's return, with the roll call", tally.fromReturn.text("ms"));
-  showTarget("From the proof, 99th percentile in ms", tally.fromProof.percentile(99), 50);
+  const auto tail = [](const Samples& samples) {
+    return sprint("{}; p99 {:.0f}", samples.text("ms"), samples.percentile(99));
+  };
+  show("  To the next permit, from the last one's end", tail(tally.fromEnd));
+  show("  From the last answer to the roll call", tail(tally.fromProof));
+  show("  From the holder's return", tail(tally.fromReturn));
+  showTarget("From the end, 99th percentile in ms", tally.fromEnd.percentile(99), 50);
   showTarget("Peak MiB", usageOf(coordinator.pid()).peakMib, 150);
   showTarget("Cores at rest", resting, 0.25);
   showTarget(sprint("Cores with {} rolling", std::min(clusters, kRollingAtOnce)), rolling, 0.25);

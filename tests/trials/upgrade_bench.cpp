@@ -17,10 +17,13 @@ void restartOn(PlainCluster& plain, PlainCluster::Server& server, const std::str
   });
 }
 
-// Baton's steps, with no look at anything but what the next step needs.
-void rollByScript(PlainCluster& plain, const std::string& release) {
-  for (int shard = 0; shard < PlainCluster::kShards; ++shard)
-    restartOn(plain, plain.replicaOf(shard), release);
+// Baton's steps, with no look at anything but what the next step needs, unless it is `patient`.
+void rollByScript(PlainCluster& plain, const std::string& release, bool patient) {
+  const auto restart = [&](PlainCluster::Server& server) {
+    restartOn(plain, server, release);
+    if (patient) plain.awaitWhole();
+  };
+  for (int shard = 0; shard < PlainCluster::kShards; ++shard) restart(plain.replicaOf(shard));
   for (int shard = 0; shard < PlainCluster::kShards; ++shard) {
     auto& primary = plain.primaryOf(shard);
     plain.failOver(shard);
@@ -31,7 +34,7 @@ void rollByScript(PlainCluster& plain, const std::string& release) {
       if (std::exchange(redirects, now) != now) quietSince = monotonicNow();
       return monotonicNow() - quietSince >= 200ms;
     });
-    restartOn(plain, primary, release);
+    restart(primary);
   }
 }
 
@@ -53,18 +56,22 @@ TEST_CASE("upgrading six nodes on a host", "[bench][upgrade]") {
   PlainCluster plain(sandbox);
   Samples baton;
   Samples script;
+  Samples patient;
   for (int run = 0; run < numberFrom("BATON_RUNS", 11); ++run) {
     const std::string release = run % 2 == 0 ? "9.1" : "9.0";
     Load first(sandbox, cluster[0].address);
     baton.add(timeOf([&] { rollByBaton(cluster, release); }));
     first.requireClean();
     Load second(sandbox, plain.servers[0].address);
-    script.add(timeOf([&] { rollByScript(plain, release); }));
+    script.add(timeOf([&] { rollByScript(plain, release, false); }));
+    plain.awaitWhole();
+    patient.add(timeOf([&] { rollByScript(plain, release, true); }));
     second.finish();
     plain.awaitWhole();
   }
   show("Upgrading six nodes, with Baton", baton.text("ms"));
   show("The same steps, by a script with no checks", script.text("ms"));
+  show("That script, waiting for every link after each restart", patient.text("ms"));
   showTarget("Baton / the script", baton.median() / script.median(), 1.5);
 }
 

@@ -1,8 +1,8 @@
 #include "agent/core/handoff.h"
 
+#include "agent/core/advice.h"
 #include "tests/support/catch.h"
 #include "tests/unit/views.h"
-#include "agent/core/advice.h"
 
 namespace baton::test {
 namespace {
@@ -49,7 +49,9 @@ TEST_CASE_METHOD(Leaving, "a successor that has won unheard is nudged once, come
 
 TEST_CASE("only a user with the command and the channel nudges", "[handoff]") {
   const auto user = [](const std::string& commands, const std::string& channels) {
-    return Reply{.elements = {{.text = "commands"}, {.text = commands}, {.text = "channels"}, {.text = channels}}};
+    return Reply{
+        .elements = {
+            {.text = "commands"}, {.text = commands}, {.text = "channels"}, {.text = channels}}};
   };
   REQUIRE(mayNudge(user("+@all", "&*")));
   REQUIRE(mayNudge(user("-@all +spublish", "&news &baton:nudge:*")));
