@@ -19,7 +19,6 @@ simulator = executable(
   'simulation/world.cpp',
   dependencies: [agent_core, coordinator_core],
   build_by_default: not get_option('tests').disabled(),
-  override_options: ['unity=on', 'unity_size=7'],
 )
 
 catch2 = dependency('catch2', include_type: 'system', required: get_option('tests'))

@@ -169,6 +169,9 @@ const Observation* Succession::bestReplica(const Views& views) const {
 std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
   if (!lineage_.wasPrimary || remains_.complete || occasion_ == Occasion::Death)
     return std::nullopt;
+  // When two nodes wait for each other, the one that has a data file starts first.
+  const Duration patience =
+      remains_.failoverTime() + (remains_.data.kind == DataOnDisk::Kind::None ? kHeadStart : 0s);
   for (const auto& mate : lineage_.shardMates) {
     if (isAmong(mate, lineage_.gone)) continue;
     const Observation* seen = views.of(mate);
@@ -190,9 +193,7 @@ std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
     firm_ = firm_ || alive;
     const bool missing =
         seen == nullptr || better;  // Also if its old address is another node's now.
-    // When two nodes wait for each other, the one that has a data file starts first.
-    const Duration patience =
-        remains_.failoverTime() + (remains_.data.kind == DataOnDisk::Kind::None ? kHeadStart : 0s);
+
     if (knownAlive_.contains(mate) || (missing && now - waitingSince_ < patience)) {
       return because(Reason::StartHeld, "replica {} may hold more than this node: {}", mate.brief(),
                      silence.message);

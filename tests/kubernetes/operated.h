@@ -23,7 +23,7 @@ struct OperatedOptions {
 class Operated {
  public:
   Operated(const Sandbox& sandbox, int shards, const std::string& spec,
-           OperatedOptions options = {})
+           const OperatedOptions& options = {})
       : sandbox_(sandbox),
         folder_(operatorFolder()),
 

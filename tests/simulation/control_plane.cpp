@@ -12,6 +12,7 @@ constexpr Duration kPollTimeout = 3s;
 
 std::vector<std::string> holdersIn(const ClusterRecord& record) {
   std::vector<std::string> names;
+  names.reserve(record.ledger.permits.size());
   for (const auto& permit : record.ledger.permits) names.push_back(permit.node);
   return names;
 }
@@ -146,6 +147,16 @@ Duration ControlPlane::delay() {
   return stage_.now < lossyUntil && stage_.dice.percent(50) ? stage_.dice.between(0ms, 1s) : 0ms;
 }
 
+void ControlPlane::post(Machine& machine, Line& line) {
+  auto report = machine.agent ? machine.agent->report() : std::nullopt;
+  if (!report || machine.server.cutOffUntil > stage_.now) return;
+  // On a bad network it arrives once, twice or not at all.
+  const int copies = stage_.now < lossyUntil ? stage_.dice.below(3) : 1;
+  const std::string pod = machine.pod ? machine.pod->uid : "";
+  if (copies == 2) line.reports.push_back({stage_.now + delay(), {*report, pod}});
+  if (copies > 0) line.reports.push_back({stage_.now + delay(), {std::move(*report), pod}});
+}
+
 void ControlPlane::carryReports(Machine& machine, Line& line) {
   const int before = line.replica;
   Replica* replica = replicaFor(line.replica);
@@ -157,14 +168,7 @@ void ControlPlane::carryReports(Machine& machine, Line& line) {
     line.heardAt = stage_.now;
   }
 
-  auto report = machine.agent ? machine.agent->report() : std::nullopt;
-  if (report && machine.server.cutOffUntil <= stage_.now) {
-    // On a bad network it arrives once, twice or not at all.
-    const int copies = stage_.now < lossyUntil ? stage_.dice.below(3) : 1;
-    const std::string pod = machine.pod ? machine.pod->uid : "";
-    if (copies == 2) line.reports.push_back({stage_.now + delay(), {*report, pod}});
-    if (copies > 0) line.reports.push_back({stage_.now + delay(), {std::move(*report), pod}});
-  }
+  post(machine, line);
   std::erase_if(line.reports, [&](auto& letter) {
     if (letter.due > stage_.now) return false;
     auto& [sent, pod] = letter.content;
@@ -179,7 +183,7 @@ void ControlPlane::carryReports(Machine& machine, Line& line) {
   });
 }
 
-void ControlPlane::deliver(Replica& replica, Report report, const std::string& pod) {
+void ControlPlane::deliver(Replica& replica, Report report, const std::string& pod) const {
   const std::pair order(std::stoi(report.session), report.sequence);
   if (auto& newest = replica.sequences[report.node]; order > newest) {
     newest = order;
@@ -188,7 +192,7 @@ void ControlPlane::deliver(Replica& replica, Report report, const std::string& p
   (void)replica.cluster.absorb(std::move(report), {.podUid = pod}, stage_.now);
 }
 
-void ControlPlane::plan(Replica& replica, bool platformChanged) {
+void ControlPlane::plan(Replica& replica, bool platformChanged) const {
   if (!platformChanged && !replica.cluster.hasNews() &&
       stage_.now - replica.cluster.plannedAt() < 500ms)
     return;

@@ -83,8 +83,9 @@ class ControlPlane {
   [[nodiscard]] Machine& machineNamed(const std::string& name) const;
   Duration delay();
   void carryReports(Machine& machine, Line& line);
-  void deliver(Replica& replica, Report report, const std::string& pod);
-  void plan(Replica& replica, bool platformChanged);
+  void post(Machine& machine, Line& line);
+  void deliver(Replica& replica, Report report, const std::string& pod) const;
+  void plan(Replica& replica, bool platformChanged) const;
   void carryReplies(Machine& machine, Line& line);
   bool pursue(Drain& drain);
 

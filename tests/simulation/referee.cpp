@@ -25,7 +25,8 @@ Referee::Referee(Stage& stage, const std::deque<Machine>& machines, const Scenar
       records_(static_cast<std::size_t>(scenario.shards * scenario.size)) {}
 
 std::size_t Referee::indexOf(const std::string& name) const {
-  return static_cast<std::size_t>(((name[0] - 'a') * scenario_.size) + (name[1] - '0'));
+  const int index = ((name[0] - 'a') * scenario_.size) + (name[1] - '0');
+  return static_cast<std::size_t>(index);
 }
 
 bool Referee::isInSync(const Server& server) const {
@@ -242,14 +243,21 @@ void Referee::onStart(const Server& server, bool waitedOut) {
   record.restartedWith = server.data.writes;
   record.heldBeforeRestart = record.lastHeld;
   const bool blind = stage_.now - record.lastWithoutAgent < kViewAge;
-  const bool unreachable = stage_.now - server.cutOffUntil < kViewAge + 2s ||
-                           std::any_of(
-                               machines_.begin(), machines_.end(),
-                               [&](const Machine& mate) {
-                                 return &mate.server != &server &&
-                                        mate.server.home == server.home &&
-                                        stage_.now - recordOf(mate.server).lastAway < kViewAge + 2s;
-                               });
+  const bool unreachable =
+      stage_.now - server.cutOffUntil < kViewAge + 2s ||
+      std::any_of(
+          machines_.begin(), machines_.end(),
+          [&](const Machine& mate) {
+            // Only its agent can say where a node has moved to.
+            const Record& theirs = recordOf(mate.server);
+            const bool moved = std::none_of(
+                server.peers.begin(), server.peers.end(),
+                [&](const Entry& entry) { return entry.address == mate.server.self.address; });
+            const Instant lastAway =
+                std::max(theirs.lastAway, moved ? theirs.lastWithoutAgent : Instant());
+            return &mate.server != &server && mate.server.home == server.home &&
+                   stage_.now - lastAway < kViewAge + 2s;
+          });
   record.beyondLimit = waitedOut && (blind || unreachable);
   record.startedBeyondLimit = record.beyondLimit;
 }

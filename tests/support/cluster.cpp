@@ -146,13 +146,13 @@ bool Cluster::isWhole() const {
   return primaries == shape_.shards;
 }
 
-void Cluster::awaitWhole() {
+void Cluster::awaitWhole() const {
   await("the cluster is whole", [&](const ClusterStatus& now) {
     return (!coordinator || now.phase == Phase::Converged) && isWhole();
   });
 }
 
-void Cluster::awaitRelease(const std::string& release) {
+void Cluster::awaitRelease(const std::string& release) const {
   await("every node runs " + release, [&](const ClusterStatus& /*now*/) {
     return std::all_of(nodes.begin(), nodes.end(), [&](const Node& node) {
       return node.info("valkey_version").starts_with(release);

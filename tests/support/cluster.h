@@ -46,8 +46,8 @@ class Cluster {
   void awaitPhase(Phase phase, Reason reason) const;
 
   // Until the servers themselves, and the coordinator if it runs, agree that all is well.
-  void awaitWhole();
-  void awaitRelease(const std::string& release);
+  void awaitWhole() const;
+  void awaitRelease(const std::string& release) const;
 
   void useRelease(const std::string& release) const;
   void addConfig(const std::string& lines);

@@ -57,6 +57,7 @@ TEST_CASE("the launcher and the agent at rest", "[bench][rest]") {
   };
   std::this_thread::sleep_for(6s);  // The agents look often while their servers are new.
   std::vector<Usage> before;
+  before.reserve(cluster.nodes.size());
   for (const auto& node : cluster.nodes) before.push_back(usage(node));
   const double period = timeOf([] { std::this_thread::sleep_for(30s); }) / 1000;
   Samples memory;

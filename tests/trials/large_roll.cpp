@@ -15,7 +15,7 @@ constexpr int kBatches = 256;  // 1 GiB.
 
 // With values that do not compress.
 void fill(const Node& primary, const std::string& tag) {
-  std::mt19937 random(1);
+  std::mt19937 random(std::random_device{}());
   std::string noise(1 << 20, ' ');
   for (char& byte : noise) byte = static_cast<char>(random());
   for (int batch = 0; batch < kBatches; ++batch) {
