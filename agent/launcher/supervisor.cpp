@@ -12,7 +12,7 @@
 namespace baton {
 namespace {
 
-constexpr Duration kWatchInterval = 100ms;
+constexpr Duration kWatchInterval = 150ms;
 
 constexpr Duration kLongestStartRetry = 10s;
 constexpr Duration kStopSignalRetry = 5s;  // A server that cannot save stays up until asked again.
