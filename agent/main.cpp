@@ -52,7 +52,7 @@ int agentMain(int argc, char** argv) {
            "How long a silent server still counts as live")
       .add("--handoff-timeout", options.departure.handoffTimeout,
            "How long SIGTERM to the agent waits for a handoff")
-      .add("--quiet-period", options.departure.timing.quiet,
+      .add("--quiet-period", options.departure.quiet,
            "After a handoff, how long no client may be redirected before the node stops");
   flags.addLogFormat();
   coordinator.declare(flags);

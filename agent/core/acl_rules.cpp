@@ -35,16 +35,21 @@ bool admits(const AclRules& rules, const Secret& password) {
   return on && (anyPassword || ourPassword);
 }
 
+// As COMMAND INFO gives them, for the commands that the agent uses.
+std::vector<std::string_view> categoriesOf(std::string_view command) {
+  if (command == "spublish") return {"@fast", "@pubsub"};
+  if (command == "cluster|info" || command == "cluster|nodes") return {"@slow"};
+  if (command == "info") return {"@slow", "@dangerous"};
+  if (command.starts_with("client|set")) return {"@slow", "@connection"};
+  if (command.starts_with("client|")) return {"@slow", "@dangerous", "@admin", "@connection"};
+  return {"@slow", "@dangerous", "@admin"};
+}
+
 }  // namespace
 
 bool allows(const AclRules& rules, std::string_view command) {
-  std::vector<std::string_view> names{command, cut(command, '|').first, "@all", "@slow"};
-  const bool harmless = command == "spublish" || command.starts_with("client|set") ||
-                        command == "cluster|info" || command == "cluster|nodes";
-  if (command.starts_with("client|")) names.emplace_back("@connection");
-  if (command == "spublish") names = {command, "@all", "@fast", "@pubsub"};
-  if (!harmless) names.emplace_back("@dangerous");
-  if (!harmless && command != "info") names.emplace_back("@admin");
+  std::vector<std::string_view> names = categoriesOf(command);
+  names.insert(names.end(), {command, cut(command, '|').first, "@all"});
   bool allowed = false;
   for (const auto& rule : rules) {
     const std::string word = lowercase(rule);

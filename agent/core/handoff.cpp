@@ -46,10 +46,11 @@ std::vector<Contact> worthWatching(const Observation& self) {
 
 }  // namespace
 
-Handoff::Handoff(Purpose purpose, Instant deadline, Version returningVersion, HandoffTiming timing)
+Handoff::Handoff(Purpose purpose, Instant deadline, Version returningVersion,
+                 HandoffOptions options)
     : purpose_(purpose),
       deadline_(deadline),
-      timing_(timing),
+      options_(options),
       criteria_{.returningVersion = returningVersion, .mustStay = purpose == Purpose::StepDown} {}
 
 void Handoff::mustStop(Instant deadline) {
@@ -162,6 +163,7 @@ Step Handoff::takeTurn(Instant now, const Views& views, const Contact& successor
     successor_ = successor;
     enter(Stage::Electing, now);
     nudgedAt_ = News::None;
+    if (options_.mayNudge) nudge_ = nudge(views.self->topology.self()->slots);
     return {.why = because(Reason::Stopping, "handing off to {}", successor.label()),
             .commands = {{"CLUSTER", "FAILOVER"}},
             .recipient = successor,
@@ -173,8 +175,7 @@ Step Handoff::takeTurn(Instant now, const Views& views, const Contact& successor
 }
 
 Step Handoff::elect(Instant now, const Views& views) {
-  // A nudge only saves time, so what becomes of it does not matter.
-  const Status sent = nudgedAt_ == News::None ? views.lastCommands : Status();
+  const Status& sent = views.lastCommands;
   if (sent.failedWith(Reason::NoPermission)) return Step::finish(sent.error());
   if (views.self && !views.self->ownsSlots() && !views.self->refusal) {
     enter(Stage::Agreeing, now);
@@ -201,9 +202,9 @@ Step Handoff::awaitNews(const Views& views) {
   const bool voteAwaited =
       seen->epoch > views.self->epoch && views.self->topology.voters().size() < 3;
   const News news = seen->ownsSlots() ? News::Victory : voteAwaited ? News::Candidacy : News::None;
-  if (news <= nudgedAt_ || !timing_.nudges) return step;
+  if (news <= nudgedAt_ || !options_.mayNudge) return step;
   nudgedAt_ = news;
-  step.commands = {nudge(views.self->topology.self()->slots)};
+  step.hint = nudge_;
   step.recipient = successor_;
   return step;
 }
@@ -244,8 +245,8 @@ Step Handoff::drain(Instant now, const Views& views) {
   if (views.self && views.self->ownsSlots()) {
     return retry(now, {Reason::NotConverged, "the node has become a primary again"});
   }
-  if (now - quietSince_ >= timing_.quiet ||
-      now - stageSince_ >= std::max(kLongestDrain, 2 * timing_.quiet)) {
+  if (now - quietSince_ >= options_.quiet ||
+      now - stageSince_ >= std::max(kLongestDrain, 2 * options_.quiet)) {
     return Step::finish(handedOff());
   }
   return wait({Reason::Stopping, "waiting for redirected clients to go quiet"}, 2 * kPoll);

@@ -8,10 +8,11 @@
 
 namespace baton {
 
-struct HandoffTiming {
-  Duration quiet = 200ms;  // With no new MOVED, after which clients count as gone.
+inline constexpr Duration kDefaultQuiet = 200ms;
 
-  bool nudges = true;  // Whether the agent's user may hurry the successor's news along.
+struct HandoffOptions {
+  Duration quiet = kDefaultQuiet;  // With no new MOVED, after which clients count as gone.
+  bool mayNudge = true;            // Whether the agent's user may hurry the successor's news along.
 };
 
 // Makes a node safe to stop: choose a successor, take the cluster's turn, elect, wait until the
@@ -27,7 +28,7 @@ class Handoff final : public Procedure {
   // All but a stop can be put off, so they give up sooner and ask for more proof.
   enum class Purpose : std::uint8_t { Roll, StepDown, Stop };
 
-  Handoff(Purpose purpose, Instant deadline, Version returningVersion, HandoffTiming timing = {});
+  Handoff(Purpose purpose, Instant deadline, Version returningVersion, HandoffOptions options = {});
 
   // The node is going to stop, whatever this began as.
   void mustStop(Instant deadline);
@@ -52,7 +53,7 @@ class Handoff final : public Procedure {
 
   Purpose purpose_;
   Instant deadline_;
-  HandoffTiming timing_;
+  HandoffOptions options_;
   SuccessorCriteria criteria_;
 
   Stage stage_ = Stage::Announcing;
@@ -60,6 +61,7 @@ class Handoff final : public Procedure {
   std::optional<Instant> markedAt_;
   bool turn_ = false;
   Contact successor_;
+  Command nudge_;  // Made before writes are paused, because its channel can take a long search.
   // What the successor had done when it was last nudged: raised the epoch, or won too.
   enum class News : std::uint8_t { None, Candidacy, Victory } nudgedAt_ = News::None;
   std::int64_t redirects_ = 0;

@@ -51,7 +51,8 @@ struct Step {
   bool needsWitness = false;
   Note note;
   std::vector<Command> commands;
-  std::optional<Contact> recipient;  // Of the commands; the node's own server if there is none.
+  Command hint;  // In place of commands. It only saves time, so nobody is told what becomes of it.
+  std::optional<Contact> recipient;  // Of either; the node's own server if there is none.
   Duration pause{};
   std::vector<Contact> watch;
   bool readNotes = false;

@@ -166,6 +166,22 @@ const Observation* Succession::bestReplica(const Views& views) const {
   return best == candidates.end() ? nullptr : *best;
 }
 
+// Nothing if the mate answers and holds no more than this node.
+std::optional<Succession::Doubt> Succession::doubtAbout(const NodeId& mate,
+                                                        const Views& views) const {
+  const Observation* seen = views.of(mate);
+  if (seen == nullptr) {  // Also if its old address is another node's now.
+    const Cause silence = views.silenceOf(mate);
+    const bool alive = silence.reason == Reason::Unresponsive || silence.reason == Reason::Busy ||
+                       silence.reason == Reason::Loading || isLockout(silence.reason);
+    return Doubt{silence, alive};
+  }
+  if (seen->loading) return Doubt{{Reason::Loading, "it is loading"}, true};
+  if (seen->ownsSlots() || !holdsMore(*seen)) return std::nullopt;
+  // One that is stopping cannot be elected, but may be back with its data.
+  return Doubt{{Reason::NoSuccessor, "it cannot be elected yet"}, seen->note.stopping};
+}
+
 std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
   if (!lineage_.wasPrimary || remains_.complete || occasion_ == Occasion::Death)
     return std::nullopt;
@@ -174,29 +190,18 @@ std::optional<Cause> Succession::reasonToWait(Instant now, const Views& views) {
       remains_.failoverTime() + (remains_.data.kind == DataOnDisk::Kind::None ? kHeadStart : 0s);
   for (const auto& mate : lineage_.shardMates) {
     if (isAmong(mate, lineage_.gone)) continue;
-    const Observation* seen = views.of(mate);
-    // One that is stopping cannot be elected, but may be back with its data.
-    const bool better = seen != nullptr && !seen->loading && !seen->ownsSlots() && holdsMore(*seen);
-    const Cause silence =
-        seen == nullptr
-            ? views.silenceOf(mate)
-            : Cause{Reason::Loading, better ? "it cannot be elected yet" : "it is loading"};
-    const bool alive = seen != nullptr
-                           ? seen->loading || (better && seen->note.stopping)
-                           : silence.reason == Reason::Unresponsive ||
-                                 silence.reason == Reason::Busy ||
-                                 silence.reason == Reason::Loading || isLockout(silence.reason);
-    if (alive) waitingSince_ = now;
-    if (alive) knownAlive_.insert(mate);
-    // A frozen server stops taking connections once its backlog is full.
-    if (!alive && silence.reason != Reason::Unreachable) knownAlive_.erase(mate);
-    firm_ = firm_ || alive;
-    const bool missing =
-        seen == nullptr || better;  // Also if its old address is another node's now.
-
-    if (knownAlive_.contains(mate) || (missing && now - waitingSince_ < patience)) {
+    const auto doubt = doubtAbout(mate, views);
+    if (doubt && doubt->alive) {
+      waitingSince_ = now;
+      firm_ = true;
+      knownAlive_.insert(mate);
+    } else if (!doubt || doubt->why.reason != Reason::Unreachable) {
+      // Unreachable proves nothing: a frozen server takes no connections once its backlog is full.
+      knownAlive_.erase(mate);
+    }
+    if (doubt && (knownAlive_.contains(mate) || now - waitingSince_ < patience)) {
       return because(Reason::StartHeld, "replica {} may hold more than this node: {}", mate.brief(),
-                     silence.message);
+                     doubt->why.message);
     }
   }
   return std::nullopt;

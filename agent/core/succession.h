@@ -28,12 +28,19 @@ class Succession final : public Procedure {
   Step step(Instant now, const Views& views) override;
 
  private:
+  // Why a shard mate may hold more than this node, and yet cannot be promoted.
+  struct Doubt {
+    Cause why;
+    bool alive = false;  // Then the wait for it has no limit.
+  };
+
   Step decide(Instant now, const Views& views);
   [[nodiscard]] Step follow(Instant now, const Views& views, const Observation& primary) const;
   [[nodiscard]] bool wouldDepose(const Observation& primary) const;
   [[nodiscard]] Cause judgeAsFollowerOf(const Observation& primary) const;
   [[nodiscard]] bool holdsMore(const Observation& replica) const;
   [[nodiscard]] const Observation* bestReplica(const Views& views) const;
+  [[nodiscard]] std::optional<Doubt> doubtAbout(const NodeId& mate, const Views& views) const;
   std::optional<Cause> reasonToWait(Instant now, const Views& views);
   Step promote(Instant now, const Views& views, const Observation& replica);
   int countVotes(Instant now, const Views& views, const Observation& replica);

@@ -74,11 +74,10 @@ void Departure::begin(Handoff::Purpose purpose, Duration timeout) {
   const auto access = server_.access();
   if (!access) return conclude(access.error());
   const LauncherState& state = *launcher_.state();
-  HandoffTiming timing = options_.timing;
-  timing.quiet = std::max(timing.quiet, toldQuiet_);
-  timing.nudges = server_.mayNudge();
+  const HandoffOptions options{.quiet = std::max(options_.quiet, toldQuiet_),
+                               .mayNudge = server_.mayNudge()};
   handoff_ =
-      std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion, timing);
+      std::make_unique<Handoff>(purpose, now + timeout, state.workload.desiredVersion, options);
   runner_ = std::make_unique<ProcedureRunner>(loop_, *handoff_, launcher_, *access,
                                               [this](const Step& step) {
                                                 if (step.done) conclude(step.why);

@@ -14,7 +14,7 @@ namespace baton {
 
 struct DepartureOptions {
   Duration handoffTimeout = 15s;
-  HandoffTiming timing;
+  Duration quiet = kDefaultQuiet;
 };
 
 struct HandoffRecord {

@@ -53,15 +53,15 @@ void ProcedureRunner::sendCommands() {
     views_.lastCommands = std::move(status);
     timer_.after(step_.pause, [this] { look(); });
   };
-  if (step_.commands.empty()) return proceed({});
+  if (step_.commands.empty() && step_.hint.empty()) return proceed({});
+  Prober& recipient = step_.recipient ? *linkTo(step_.recipient->address).prober : *self_;
+  if (!step_.hint.empty())
+    return recipient.run({step_.hint}, [proceed](const Status&) { proceed({}); });
   for (const auto& command : step_.commands) {
-    // A nudge is all padding.
-    if (command.front() == "SPUBLISH") continue;
     log::info("sending {} to {} ({})", join(command, " "),
               step_.recipient ? step_.recipient->label() : "this node", step_.why.text());
   }
-  (step_.recipient ? *linkTo(step_.recipient->address).prober : *self_)
-      .run(step_.commands, proceed);
+  recipient.run(step_.commands, proceed);
 }
 
 void ProcedureRunner::look() {

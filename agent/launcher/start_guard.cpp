@@ -13,7 +13,7 @@ constexpr Duration kAgentArrival = 500ms;
 
 bool mayHoldLessThanAReplica(const Remains& remains) {
   const auto topology = parseTopology(remains.nodeList);
-  return ownedSlots(remains) && !remains.complete && !topology->shardMates().empty();
+  return topology && remains.mayHoldLess(*topology);
 }
 
 }  // namespace

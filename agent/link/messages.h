@@ -13,6 +13,7 @@
 #include "common/base/time.h"
 #include "common/protocol/revision.h"
 #include "common/valkey/access.h"
+#include "common/valkey/topology.h"
 
 // What the launcher and the agent say to each other: one JSON object a line on a unix socket. The
 // launcher sends its whole state whenever that changes, so an agent can come and go at any time.
@@ -57,6 +58,11 @@ struct Remains {
 
   // How long the cluster's own failover may take: detection, gossip and the election.
   [[nodiscard]] Duration failoverTime() const { return 2 * nodeTimeout + 2s; }
+
+  // Than a replica of its own. `own` is the node list, parsed.
+  [[nodiscard]] bool mayHoldLess(const Topology& own) const {
+    return own.self()->votes() && !complete && !own.shardMates().empty();
+  }
 
   static void fields(auto& self, auto& field) {
     field("nodeList", self.nodeList);

@@ -109,8 +109,8 @@ struct Instructions {
   bool hostLeaving = false;         // So the node is a poor successor.
   std::optional<Address> announce;  // To clients. With no host, nothing; if absent, what it was.
 
-  Duration
-      quiet{};  // The least wait after a handoff. It holds until the coordinator says otherwise.
+  // The least wait after a handoff. It holds until the coordinator says otherwise.
+  Duration quiet{};
 
   bool operator==(const Instructions&) const = default;
   static void fields(auto& self, auto& field) {

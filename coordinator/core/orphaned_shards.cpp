@@ -58,17 +58,15 @@ const Peer* ownerToItsReplicas(const SlotSet& slots, const Census& census) {
 }
 
 // An election goes by the candidate's view, so those count beside the best one.
-std::optional<Cause> findQuorumLoss(const Census& census) {
-  const Topology* best = census.bestView();
-  std::optional<Cause> loss = best != nullptr ? findQuorumLoss(*best, census) : std::nullopt;
+std::optional<Cause> findQuorumLossAmongOrphans(const Census& census) {
   for (const Node* node : census.serving()) {
-    if (loss || node->facts().role != Role::Replica ||
-        census.serving(node->facts().primaryId) != nullptr)
+    if (node->facts().role != Role::Replica || !node->facts().holdsData() ||
+        census.serving(node->facts().primaryId) != nullptr ||
+        !census.ownersOf(census.member(node->name).slots).empty())
       continue;
-    const bool orphaned = census.ownersOf(census.member(node->name).slots).empty();
-    if (orphaned && node->facts().holdsData()) loss = findQuorumLoss(*node->view, census);
+    if (auto loss = findQuorumLoss(*node->view, census)) return loss;
   }
-  return loss;
+  return std::nullopt;
 }
 
 const Node* bestHeir(const Peer& owner, const Census& census) {
@@ -154,7 +152,8 @@ void refound(const SlotSet& slots, const Peer* owner, const Census& census, Plan
 
 void planOrphanedShards(const Census& census, Plan& plan) {
   const Topology* view = census.bestView();
-  plan.quorumLoss = findQuorumLoss(census);
+  const auto lossInBestView = view != nullptr ? findQuorumLoss(*view, census) : std::nullopt;
+  plan.quorumLoss = lossInBestView ? lossInBestView : findQuorumLossAmongOrphans(census);
 
   if (view != nullptr && !plan.quorumLoss) plan.ledger.takeoverAllowed = false;
   const bool mayTakeOver = census.situation().settings.allowTakeover || plan.ledger.takeoverAllowed;
@@ -173,8 +172,7 @@ void planOrphanedShards(const Census& census, Plan& plan) {
       continue;
     }
     // Another shard's stale view is no reason to go without a vote here.
-    const bool unelectable =
-        findQuorumLoss(*heir->view, census) || (view != nullptr && findQuorumLoss(*view, census));
+    const bool unelectable = lossInBestView || findQuorumLoss(*heir->view, census);
     const bool due =
         unelectable ? mayTakeOver && isGone(*owner, census) : census.isReplaced(owner->id);
     if (!due || std::exchange(electing, true)) continue;

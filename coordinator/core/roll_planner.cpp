@@ -207,19 +207,19 @@ class RollPlanner {
                      "waiting a moment for every node to see the latest change");
     // By the stored history, so that the pace outlives this coordinator.
     const std::chrono::seconds pace(situation_.settings.paceSeconds);
+    if (pace == 0s) return std::nullopt;
     const auto& history = plan_.ledger.history;
     const auto last = std::find_if(history.rbegin(), history.rend(), [](const Episode& each) {
       return each.kind == Episode::Kind::Permit;
     });
-    if (pace == 0s || last == history.rend() ||
-        std::chrono::abs(situation_.wallNow - last->endedAt) > pace)
+    if (last == history.rend() || std::chrono::abs(situation_.wallNow - last->endedAt) > pace)
       return std::nullopt;
     return because(Reason::AwaitingWorkloadRevision, "the roll keeps a pace of {} s after {}",
                    pace.count(), last->node);
   }
 
-  [[nodiscard]] std::optional<Cause> whyPrimaryWaits(const Node& node,
-                                                     const std::vector<const Node*>& queue) const {
+  [[nodiscard]] std::optional<Cause> whyReplicasGoFirst(
+      const std::vector<const Node*>& queue) const {
     for (const Node* other : queue) {
       if (plan_.ledger.permitOf(other->name) != nullptr) continue;
       if (!standing_.isPrimary(*other))
@@ -229,6 +229,13 @@ class RollPlanner {
         return because(Reason::ReplicasFirst, "waiting a moment for replicas that may yet ask");
       }
     }
+    return std::nullopt;
+  }
+
+  std::optional<Cause> whyPrimaryWaits(const Node& node, const std::vector<const Node*>& queue) {
+    const auto [entry, isNew] = replicasFirst_.try_emplace(permits_.size());
+    if (isNew) entry->second = whyReplicasGoFirst(queue);
+    if (entry->second) return entry->second;
     if (node.state.facts && !standing_.hasNoReplica(node) &&
         standing_.fitReplicasOf(node).empty()) {
       return because(Reason::NoSuccessor, "none of its replicas is in sync");
@@ -358,6 +365,7 @@ class RollPlanner {
   std::vector<Permit>& permits_;
   Names broken_;
   std::map<std::pair<bool, std::size_t>, std::optional<Cause>> divergences_;
+  std::map<std::size_t, std::optional<Cause>> replicasFirst_;  // By the number of permits.
   std::optional<Cause> unconfirmed_;
 };
 

@@ -21,6 +21,15 @@ std::optional<T> entryFor(const std::map<std::string, T>& byNode, const std::str
   return found == byNode.end() ? std::nullopt : std::optional(found->second);
 }
 
+// Whether a node that was already rolling now reports another goal.
+bool amendsRoll(const Node& node, const NodeState& reported, const Ledger& ledger) {
+  if (node.state.incarnation.empty() || reported.incarnation.empty()) return false;
+  const Workload& before = node.state.workload;
+  const bool rolling = before.revisions.behind() || ledger.permitOf(node.name) != nullptr;
+  return rolling && (reported.workload.revisions.desired != before.revisions.desired ||
+                     reported.workload.configFault != before.configFault);
+}
+
 void logChange(const std::string& cluster, std::string_view what,
                const std::optional<Cause>& before, const std::optional<Cause>& after) {
   if (after && (!before || before->reason != after->reason)) {
@@ -74,16 +83,8 @@ Status Cluster::absorb(Report report, const Sender& sender, Instant now) {
   NodeState& state = report.state;
   node.hostGuessed = state.address.host.empty();
   if (node.hostGuessed) state.address.host = sender.host;
-  const Workload& before = node.state.workload;
-  const bool rolling =
-      before.revisions.behind() || situation_.ledger.permitOf(report.node) != nullptr;
-  const bool comparable = node.reportedPod == sender.podUid && !node.state.incarnation.empty() &&
-                          !state.incarnation.empty();
-  if (rolling && comparable &&
-      (state.workload.revisions.desired != before.revisions.desired ||
-       state.workload.configFault != before.configFault)) {
+  if (node.reportedPod == sender.podUid && amendsRoll(node, state, situation_.ledger))
     situation_.amendedAt = now;
-  }
   node.reportedPod = sender.podUid;
   const bool wasFresh = node.reportedAt && now - *node.reportedAt <= situation_.timing.staleAfter;
   // An answer to a roll call is news only when it is the last.

@@ -5,10 +5,8 @@ sanitized_targets=(baton baton-agent baton-coordinator baton-launcher tests/unit
 
 # start_sanitized_build address|thread: in the background, into build/address or build/thread.
 start_sanitized_build() {
-    install_packages clang-22 libclang-rt-22-dev
-    [[ -f build/$1/build.ninja ]] ||
-        quietly env CXX='ccache clang++-22' meson setup "build/$1" -Doptimization=0 -Db_lundef=false \
-            -Dcpp_args=-gline-tables-only "-Db_sanitize=${1/address/address,undefined}"
+    set_up_clang_build "build/$1" -Db_lundef=false -Dcpp_args=-gline-tables-only \
+        "-Db_sanitize=${1/address/address,undefined}"
     nice -n 15 ninja -C "build/$1" -j "$(nproc)" "${sanitized_targets[@]}" >/dev/null &
     sanitized_build=$!
 }

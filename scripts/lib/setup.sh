@@ -59,6 +59,12 @@ build() {
     quietly ninja -C build "$@"
 }
 
+# set_up_clang_build FOLDER MESON_OPTION...: for the sanitizers and the fuzzer.
+set_up_clang_build() {
+    install_packages clang-22 libclang-rt-22-dev
+    [[ -f $1/build.ninja ]] || quietly env CXX='ccache clang++-22' meson setup "$@" -Doptimization=0
+}
+
 conda_tool() { command -v micromamba || command -v mamba || command -v conda; }
 
 # conda_install FOLDER SPEC...: makes $cache/FOLDER from conda-forge, unless it is there.

@@ -61,8 +61,7 @@ void Launcher::start() {
 void Launcher::guard(bool agentUp) {
   if (agentUp) return;
   if (server.up()) stopServer();
-  const bool mayHoldLess =
-      nodeList_ && nodeList_->self()->votes() && !sealed_ && !nodeList_->shardMates().empty();
+  const bool mayHoldLess = nodeList_ && state_.remains->mayHoldLess(*nodeList_);
   if (!held_ && stage_.now - agentSeenAt_ > (mayHoldLess ? state_.remains->failoverTime() : 500ms))
     spawn();
 }

@@ -237,29 +237,28 @@ void Referee::onEviction(const Server& server) {
   recordOf(server).evictedRun = server.run;
 }
 
+bool Referee::couldNotReach(const Server& server, const Server& mate) {
+  const Record& theirs = recordOf(mate);
+  // Only its agent can say where a node has moved to.
+  const bool moved =
+      std::none_of(server.peers.begin(), server.peers.end(),
+                   [&](const Entry& entry) { return entry.address == mate.self.address; });
+  const Instant lastAway =
+      std::max({server.cutOffUntil, theirs.lastAway, moved ? theirs.lastWithoutAgent : Instant()});
+  return stage_.now - lastAway < kViewAge + 2s;
+}
+
 // The guard waits only so long for a copy that it cannot reach, or with no agent to look.
 void Referee::onStart(const Server& server, bool waitedOut) {
   Record& record = recordOf(server);
   record.restartedWith = server.data.writes;
   record.heldBeforeRestart = record.lastHeld;
-  const bool blind = stage_.now - record.lastWithoutAgent < kViewAge;
-  const bool unreachable =
-      stage_.now - server.cutOffUntil < kViewAge + 2s ||
-      std::any_of(
-          machines_.begin(), machines_.end(),
-          [&](const Machine& mate) {
-            // Only its agent can say where a node has moved to.
-            const Record& theirs = recordOf(mate.server);
-            const bool moved = std::none_of(
-                server.peers.begin(), server.peers.end(),
-                [&](const Entry& entry) { return entry.address == mate.server.self.address; });
-            const Instant lastAway =
-                std::max(theirs.lastAway, moved ? theirs.lastWithoutAgent : Instant());
-            return &mate.server != &server && mate.server.home == server.home &&
-                   stage_.now - lastAway < kViewAge + 2s;
-          });
-  record.beyondLimit = waitedOut && (blind || unreachable);
-  record.startedBeyondLimit = record.beyondLimit;
+  bool blind = stage_.now - record.lastWithoutAgent < kViewAge;
+  for (const Machine& other : machines_) {
+    if (&other.server != &server && other.server.home == server.home)
+      blind = blind || couldNotReach(server, other.server);
+  }
+  record.startedBeyondLimit = record.beyondLimit = waitedOut && blind;
 }
 
 void Referee::onKeptCopy(const Server& server) {

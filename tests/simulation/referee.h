@@ -56,9 +56,10 @@ class Referee {
     Instant lastAway;              // Down or cut off.
     std::set<std::string> wanted;  // The revisions that it has been meant to run since its grant.
     bool awaitsAgreement = false;  // Since it was rolled.
-    bool startedBeyondLimit = false;  // Even if it has been elected since.
     bool keptCopy = false;
-    bool beyondLimit = false;
+    bool beyondLimit = false;  // It became a primary in a way that no promise covers.
+    bool startedBeyondLimit =
+        false;  // Its start was such a way, even if it has been elected since.
     const Server* successor = nullptr;  // While its election is under way.
     Instant handoffAt;
   };
@@ -68,6 +69,7 @@ class Referee {
   [[nodiscard]] bool isInSync(const Server& server) const;
   [[nodiscard]] bool wasHit(int shard, Duration within) const;
   [[nodiscard]] bool isLastCopy(const Server& server) const;
+  bool couldNotReach(const Server& server, const Server& mate);
   void checkGrant(const Permit& permit, const ClusterRecord& after,
                   const std::map<std::string, NodeState>& reported);
   [[nodiscard]] bool isAgreedOn(const Server& server) const;

@@ -136,7 +136,6 @@ Status Valkey::failOver(Server& server, const Command& command) {
 }
 
 Status Valkey::run(Server& server, const Command& command) {
-  if (command.front() == "SPUBLISH") return {};
   if (stage_.tracing) stage_.trace("{} gets {}", server.name, join(command, " "));
   const std::string& verb = command.at(1);
   if (stage_.now < server.loadedAt) return Cause{Reason::Loading, "loading"};

@@ -35,15 +35,14 @@ TEST_CASE_METHOD(Leaving, "a handoff waits for agreement, and then for quiet", "
   REQUIRE(driver.run(100ms) == "done: HandedOff");
 }
 
-TEST_CASE_METHOD(Leaving, "a successor that has won unheard is nudged once, come what may",
-                 "[handoff]") {
+TEST_CASE_METHOD(Leaving, "a successor that has won unheard is nudged once", "[handoff]") {
   REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
   cluster.learn(1, 0, 1);
-  const Command nudge = driver.step().commands.at(0);
+  const Command nudge = driver.step().hint;
   REQUIRE(driver.last.recipient == contact(1));
   REQUIRE(nudge.at(0) == "SPUBLISH");
   REQUIRE(slotOfKey(nudge.at(1)) < kSlotCount / 3);
-  REQUIRE_FALSE(driver.step(Cause{Reason::NoPermission, "NOPERM"}).done);
+  REQUIRE(driver.step().hint.empty());
   REQUIRE(driver.run(1s) == "waiting: Stopping");
 }
 
