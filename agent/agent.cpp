@@ -63,7 +63,7 @@ void Agent::reconcile() {
 
   if (const auto& state = launcher_.state()) {
     server_.setNote({.behind = state->workload.revisions.behind() || instructions_.behind,
-                     .stopping = departure_.leaving(),
+                     .stopping = departure_.stopping(),
                      .emptied = state->startedEmpty,
                      .leaving = instructions_.hostLeaving});
     if (server_.vitals().started &&

@@ -33,6 +33,13 @@ Command nudge(const SlotSet& slots) {
           std::string(kLargestSegment, ' ')};
 }
 
+// To a primary that has just been elected, its predecessor is still a primary, with no slots.
+bool mayGainReplica(const Observation& self) {
+  return std::any_of(self.topology.nodes.begin(), self.topology.nodes.end(), [](const Peer& peer) {
+    return peer.healthy() && !peer.replica && peer.slots.empty();
+  });
+}
+
 // A node that has failed has no vote and no opinion, but a replica might be back.
 std::vector<Contact> worthWatching(const Observation& self) {
   std::vector<Contact> contacts;
@@ -54,6 +61,7 @@ Handoff::Handoff(Purpose purpose, Instant deadline, Version returningVersion,
       criteria_{.returningVersion = returningVersion, .mustStay = purpose == Purpose::StepDown} {}
 
 void Handoff::mustStop(Instant deadline) {
+  stayed_ = stayed_ || stays();
   deadline_ = purpose_ == Purpose::Stop ? std::min(deadline_, deadline) : deadline;
   purpose_ = Purpose::Stop;
   criteria_.mustStay = false;
@@ -68,7 +76,7 @@ Step Handoff::step(Instant now, const Views& views) {
       return Step::finish(stage_ >= Stage::Agreeing ? handedOff() : late);
     }
   }
-  step.note = {.stopping = true, .turn = turn_};
+  step.note = {.stopping = !stays(), .turn = turn_};
   step.readNotes = stage_ == Stage::Choosing;
   if (stage_ == Stage::Choosing && views.self) step.watch = worthWatching(*views.self);
   if (stage_ == Stage::Electing) step.watch = {successor_};
@@ -103,8 +111,12 @@ Step Handoff::choose(Instant now, const Views& views) {
   if (!self.ownsSlots() && (!self.clustered || self.role != Role::Replica)) {
     return Step::finish({Reason::NotPrimary, "the node owns no slots"});
   }
+  const auto giveUp = [&](const Cause& why) {
+    return mayGainReplica(self) && now - stageSince_ < kLongestAgreement ? wait(why)
+                                                                         : Step::finish(why);
+  };
   if (self.ownsSlots() && self.topology.replicasOf(self.id()).empty()) {
-    return Step::finish({Reason::NoReplica, "the primary has no replica"});
+    return giveUp({Reason::NoReplica, "the primary has no replica"});
   }
 
   const auto watch = worthWatching(self);
@@ -124,7 +136,7 @@ Step Handoff::choose(Instant now, const Views& views) {
   }
 
   const Prospect& favourite = prospects.front();
-  if (favourite.obstacle && favourite.hopeless) return Step::finish(*favourite.obstacle);
+  if (favourite.obstacle && favourite.hopeless) return giveUp(*favourite.obstacle);
   const auto ready = std::find_if(prospects.begin(), prospects.end(),
                                   [](const Prospect& prospect) { return !prospect.obstacle; });
   if (favourite.obstacle && (ready == prospects.end() || now - stageSince_ < kFavouriteGrace)) {
@@ -150,7 +162,7 @@ Step Handoff::leaveAsReplica(const Views& views) {
       return Step::finish(silence);
     return Step::finish({Reason::NotConverged, "the replica's primary is not serving"});
   }
-  return Step::finish({Reason::NotPrimary, "the node is a replica"});
+  return Step::finish(stayed_ ? handedOff() : Cause{Reason::NotPrimary, "the node is a replica"});
 }
 
 Step Handoff::takeTurn(Instant now, const Views& views, const Contact& successor) {
@@ -247,7 +259,8 @@ Step Handoff::drain(Instant now, const Views& views) {
   }
   if (now - quietSince_ >= options_.quiet ||
       now - stageSince_ >= std::max(kLongestDrain, 2 * options_.quiet)) {
-    return Step::finish(handedOff());
+    if (!stayed_) return Step::finish(handedOff());
+    enter(Stage::Choosing, now);
   }
   return wait({Reason::Stopping, "waiting for redirected clients to go quiet"}, 2 * kPoll);
 }

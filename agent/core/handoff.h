@@ -33,6 +33,11 @@ class Handoff final : public Procedure {
   // The node is going to stop, whatever this began as.
   void mustStop(Instant deadline);
 
+  // Whether the node has stepped down and is not going to stop, so that it can be a successor.
+  [[nodiscard]] bool stays() const {
+    return purpose_ == Purpose::StepDown && stage_ == Stage::Draining;
+  }
+
   Step step(Instant now, const Views& views) override;
 
  private:
@@ -60,6 +65,7 @@ class Handoff final : public Procedure {
   Instant stageSince_;
   std::optional<Instant> markedAt_;
   bool turn_ = false;
+  bool stayed_ = false;  // Until it had to stop, so its new primary may have chosen it.
   Contact successor_;
   Command nudge_;  // Made before writes are paused, because its channel can take a long search.
   // What the successor had done when it was last nudged: raised the epoch, or won too.

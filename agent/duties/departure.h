@@ -35,6 +35,7 @@ class Departure {
 
   [[nodiscard]] bool running() const { return runner_ != nullptr; }
   [[nodiscard]] bool leaving() const;
+  [[nodiscard]] bool stopping() const { return leaving() && !(running() && handoff_->stays()); }
   [[nodiscard]] bool released() const { return released_; }
   [[nodiscard]] bool mayExit() const { return terminated_ && !running(); }
 

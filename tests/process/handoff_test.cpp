@@ -48,6 +48,36 @@ TEST_CASE("a cluster's quiet period holds for a stop, also once the coordinator 
   REQUIRE(monotonicNow() - signalled >= 2s);
 }
 
+TEST_CASE("a new primary that is stopped hands back to the node that stepped down", "[handoff]") {
+  Sandbox sandbox;
+  const auto patient = [](Node& node) {
+    if (node.name == "node-0") node.agentFlags = node.agentFlags + Words{"--quiet-period", "10m"};
+  };
+  Cluster cluster(sandbox, {.shards = 1, .customise = patient});
+  const std::string log = sandbox.path("handoff.log");
+  const Process handoff({program("baton"), "handoff", cluster[0].name, "--coordinator",
+                         "http://" + cluster.coordinatorAddress.text()},
+                        log, log);
+  eventually("node 0 is a replica that is not stopping", [&] {
+    return cluster[0].isSyncedReplica() &&
+           !contains(cluster[0].call({"CLIENT", "LIST"}), ",stopping");
+  });
+  REQUIRE(cluster[1].launcher->stop(SIGTERM) == 0);
+  REQUIRE(cluster[0].isPrimary());
+}
+
+TEST_CASE("a successor's news is nudged along the bus", "[handoff]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 1});
+  // The news can also arrive before the agent has looked.
+  eventually("a handoff has had a nudge", [&] {
+    const int primary = cluster[0].isPrimary() ? 0 : 1;
+    cluster.baton({"handoff", cluster[primary].name});
+    return !cluster[1 - primary].info("cmdstat_spublish").empty();
+  });
+  for (const auto& node : cluster.nodes) REQUIRE(node.info("errorstat_NOPERM").empty());
+}
+
 TEST_CASE("SIGTERM to the agent hands off and leaves the server running", "[handoff]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1});

@@ -32,7 +32,7 @@ void Agent::tick() {
   depart();
   obey();
   server_.note = {.behind = instructions_.behind,
-                  .stopping = leaving(),
+                  .stopping = leaving() && !(handoff_ && handoff_->procedure.stays()),
                   .emptied = launcher_.state().startedEmpty,
                   .turn = handoff_ && handoff_->runner.step().note.turn};
   if (std::exchange(changed_, false)) describe();

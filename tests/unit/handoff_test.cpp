@@ -160,6 +160,41 @@ TEST_CASE("a replica does not stop while its primary may be handing off to it", 
   REQUIRE(driver.run() == "done: NotPrimary");
 }
 
+TEST_CASE("a new primary waits a moment to hear that its predecessor follows it", "[handoff]") {
+  Observed cluster(1, 2);
+  cluster.seen(0, 1).replica = false;
+  cluster.seen(0, 1).primaryId = {};
+  Handoff handoff(Handoff::Purpose::Stop, Instant(15s), {});
+  Driver driver{handoff, cluster};
+  REQUIRE(driver.run(1s) == "waiting: NoReplica");
+  SECTION("it does") {
+    cluster.seen(0, 1) = cluster.seen(1, 1);
+    REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  }
+  SECTION("that was a spare node") {
+    REQUIRE(driver.run(2s) == "done: NoReplica");
+  }
+}
+
+TEST_CASE("a node that has stepped down can be a successor while its clients leave", "[handoff]") {
+  Observed cluster(1, 2);
+  Handoff handoff(Handoff::Purpose::StepDown, Instant(15s), {}, {.quiet = 4s});
+  Driver driver{handoff, cluster};
+  REQUIRE(driver.run() == "CLUSTER FAILOVER to 1");
+  REQUIRE(driver.last.note.stopping);
+  for (const int viewer : {0, 1}) cluster.learn(viewer, 0, 1);
+  REQUIRE(driver.run(1s) == "waiting: Stopping");
+  REQUIRE_FALSE(driver.last.note.stopping);
+
+  // So if it has to stop after all, it looks whether it has been chosen.
+  cluster.nodes[1].note.turn = true;
+  handoff.mustStop(Instant(15s));
+  REQUIRE(driver.step().note.stopping);
+  REQUIRE(driver.run(5s) == "waiting: AwaitingTurn");
+  cluster.nodes[1].note.turn = false;
+  REQUIRE(driver.run() == "done: HandedOff");
+}
+
 TEST_CASE("a roll gives up where a stop would go on", "[handoff]") {
   Observed cluster(1, 2);
   Handoff handoff(Handoff::Purpose::Roll, Instant(15s), {});
