@@ -1,6 +1,10 @@
 #include "agent/launcher/data_files.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
 #include "agent/launcher/config/syntax.h"
@@ -98,10 +102,14 @@ std::optional<Cause> formatConflict(const Launch& next, const Launch* running) {
 }
 
 bool isDiskFull(const config::Settings& settings) {
-  constexpr std::uintmax_t kLeastRoom = 1 << 20;
-  std::error_code unknown;  // Then every figure is the largest there is.
-  return std::filesystem::space(std::filesystem::path(settings.rdbPath()).parent_path(), unknown)
-             .available < kLeastRoom;
+  if (!settings.enabled("cluster-enabled")) return false;
+  // Only a write tells: free blocks may be reserved, or beyond a quota.
+  const std::string path = settings.nodeListPath() + ".room";
+  const off_t size = inspectFile(settings.nodeListPath()).value_or(FileInfo()).size + 1;
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  const int error = file ? posix_fallocate(file.get(), 0, size) : errno;
+  if (file) unlink(path.c_str());
+  return error == ENOSPC || error == EDQUOT;
 }
 
 Result<std::string> keepCopyOfData(const config::Settings& settings, WallTime now) {

@@ -25,7 +25,7 @@ struct DataFiles {
 // BinaryTooOld if `next` cannot read its data: what is on disk, or what `running` will save.
 std::optional<Cause> formatConflict(const Launch& next, const Launch* running = nullptr);
 
-// Whether there is no room to speak of where the server writes.
+// Whether a cluster node has no room for its nodes.conf, without which it exits.
 bool isDiskFull(const config::Settings& settings);
 
 // Gives the data files second names, which the server never replaces. Returns the new path.

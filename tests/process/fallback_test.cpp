@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "common/base/files.h"
 #include "tests/support/cluster.h"
 #include "tests/support/config_page.h"
 #include "tests/support/load.h"
@@ -37,13 +38,13 @@ TEST_CASE("a fault that shows only at the start falls back to the last accepted 
   REQUIRE_FALSE(configOf(node).fault);
 }
 
-TEST_CASE("a full disk is not blamed on the config", "[fallback]") {
+TEST_CASE("a full disk is not blamed on the config, and a small one is no excuse", "[fallback]") {
   if (unshare(CLONE_NEWNS) != 0 || mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0)
     skip("mounting a small disk needs root");
   Sandbox sandbox;
   const std::string disk = sandbox.path("disk");
   std::filesystem::create_directory(disk);
-  REQUIRE(mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=4m") == 0);
+  REQUIRE(mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=256k") == 0);
   Solo node(sandbox, "cluster-enabled yes\nhz 20");
   node.serverArguments = {"--dir", disk};
   node.serve();
@@ -55,6 +56,13 @@ TEST_CASE("a full disk is not blamed on the config", "[fallback]") {
   REQUIRE(node.launcher->wait() == 1);
   REQUIRE_MENTIONS(node.launcherLog(), "its disk is full");
   REQUIRE_FALSE(contains(node.launcherLog(), "last accepted"));
+
+  std::filesystem::remove(disk + "/zero");
+  node.configure("cluster-enabled yes\nhz 30\nloadmodule /no/such.so");
+  node.startLauncher();
+  awaitSetting(node, "hz", "20");
+  REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  REQUIRE_FALSE(inspectFile(disk + "/nodes.conf.room"));
   REQUIRE(umount2(disk.c_str(), MNT_DETACH) == 0);
 }
 
