@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/json/codec.h"
+#include "coordinator/core/ledger.h"
+#include "tests/support/catch.h"
 
 namespace baton::test {
 namespace {
@@ -137,7 +140,7 @@ void Crowd::announce(Member& member) {
 }
 
 void Crowd::obey(Member& member, const Instructions& instructions) {
-  member.report.seen = instructions.digest;
+  if (std::exchange(member.report.seen, instructions.digest) != instructions.digest) lookForEnd();
   member.viewOwed = member.viewOwed || instructions.needView;
   if (std::exchange(member.report.state.rollCall, instructions.rollCall) != instructions.rollCall) {
     announce(member);
@@ -148,15 +151,26 @@ void Crowd::obey(Member& member, const Instructions& instructions) {
     restart(member);
 }
 
+// A permit's end changes some node's instructions, so no later ledger can pass for that one.
+void Crowd::lookForEnd() {
+  if (!return_ || return_->permitEnded) return;
+  const std::string path =
+      sprint("{}/{}.ledger.json", target_.stateDir, members_[0]->report.cluster);
+  const auto stamp = std::filesystem::last_write_time(path);
+  if (std::exchange(return_->ledgerStamp, stamp) == stamp) return;
+  const auto record = json::decode<ClusterRecord>(*readFile(path, 64 << 20));
+  REQUIRE(record);
+  return_->permitEnded =
+      std::ranges::count(record->ledger.permits, return_->node, &Permit::node) == 0;
+}
+
 void Crowd::restart(Member& member) {
-  if (const auto returnedAt = std::exchange(returnedAt_, std::nullopt)) {
-    const auto endedAt = std::filesystem::last_write_time(
-        sprint("{}/{}.ledger.json", target_.stateDir, member.report.cluster));
-    tally_.fromEnd.add(
-        std::chrono::duration<double, std::milli>(std::chrono::file_clock::now() - endedAt)
-            .count());
+  if (const auto last = std::exchange(return_, std::nullopt)) {
+    REQUIRE(last->permitEnded);
+    const auto sinceEnd = std::chrono::file_clock::now() - last->ledgerStamp;
+    tally_.fromEnd.add(std::chrono::duration<double, std::milli>(sinceEnd).count());
     tally_.fromProof.add(millisecondsSince(answeredAt_));
-    tally_.fromReturn.add(millisecondsSince(*returnedAt));
+    tally_.fromReturn.add(millisecondsSince(last->at));
   }
   Peer& self = view_[member.index];
   Peer& mate = view_[member.index ^ 1U];
@@ -177,9 +191,12 @@ void Crowd::restart(Member& member) {
     const auto behind = [](const auto& each) {
       return each->report.state.workload.revisions.behind();
     };
-    if (std::none_of(members_.begin(), members_.end(), behind)) return roll();
-    returnedAt_ = Clock::now();
     changeView();
+    // A revision that came while a permit is out would amend the roll, and the coordinator pauses
+    // for that.
+    if (std::none_of(members_.begin(), members_.end(), behind))
+      return restart_.after(1s, [this] { roll(); });
+    return_ = {member.report.node, Clock::now()};
   });
 }
 

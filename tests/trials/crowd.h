@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <filesystem>
 
 #include "common/loop/stream.h"
 #include "common/protocol/instructions.h"
@@ -25,7 +25,7 @@ class Crowd {
     std::int64_t reports = 0;
     std::int64_t bytes = 0;
     std::int64_t failures = 0;
-    Samples fromEnd;     // Which is when the coordinator wrote its ledger.
+    Samples fromEnd;     // Which is when the coordinator first stored a ledger without that permit.
     Samples fromProof;   // From the report that completes a permit's proof, to the next clearance.
     Samples fromReturn;  // From the holder's return, and so with the roll call.
   };
@@ -44,6 +44,7 @@ class Crowd {
   void announce(Member& member);
   std::string reportOf(Member& member, bool waits);
   void obey(Member& member, const Instructions& instructions);
+  void lookForEnd();
   void restart(Member& member);
   void changeView();
 
@@ -54,7 +55,14 @@ class Crowd {
   std::vector<Peer> view_;
   int changes_ = 0;
   int revision_ = 0;
-  std::optional<std::chrono::steady_clock::time_point> returnedAt_;
+  // The last restart, until the next begins.
+  struct Return {
+    std::string node;
+    std::chrono::steady_clock::time_point at;
+    std::filesystem::file_time_type ledgerStamp{};
+    bool permitEnded = false;
+  };
+  std::optional<Return> return_;
   std::chrono::steady_clock::time_point answeredAt_;
   Timer restart_;
 };
