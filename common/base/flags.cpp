@@ -109,7 +109,7 @@ Flags& Flags::addParsed(const std::string& name, const std::string& shape,
                         const std::string& preset, const std::string& help, const Assign& assign) {
   const auto convert = [=](const std::string& text) {
     if (assign(text)) return;
-    const std::string expected = shape == "N"          ? "a whole number, 0 or more"
+    const std::string expected = shape == "N"          ? "a whole number from 0 to 2147483647"
                                  : shape == "DURATION" ? "a duration such as 500ms, 15s or 2m"
                                                        : shape;
     throw CLI::ValidationError(name, sprint("'{}' is not {}", printable(text), expected));

@@ -66,9 +66,9 @@ ClusterCommands::ClusterCommands(Flags& flags, bool kubectlPlugin) : target_(kub
   onCluster("set", "Change a cluster's settings", &ClusterCommands::set)
       .add("--max-concurrent", patch_.maxConcurrent, "How many permits may be out at once")
       .add("--pace-seconds", patch_.paceSeconds,
-           "How long to wait after one permit before the next")
+           "How long to wait after one permit before the next, up to 3600")
       .add("--quiet-seconds", patch_.quietSeconds,
-           "How long an old primary waits for more clients to redirect")
+           "How long an old primary waits for more clients to redirect, up to 5; 0 means 200 ms")
       .add("--allow-data-loss", patch_.allowDataLoss,
            "Restart a shard that has neither a replica nor persistence")
       .add("--allow-takeover", patch_.allowTakeover,

@@ -105,8 +105,14 @@ std::string alarms(const ClusterStatus& cluster) {
     if (condition.type == "SharedHost" && condition.holds())
       rows.push_back({{"! " + condition.text(), Tone::Busy}});
   }
-  if (cluster.settings.allowTakeover) rows.push_back({{"! allowTakeover is on", Tone::Bad}});
-  if (cluster.settings.allowDataLoss) rows.push_back({{"! allowDataLoss is on", Tone::Bad}});
+  const Settings& settings = cluster.settings;
+  if (settings.maxConcurrent > 1 || settings.paceSeconds > 0 || settings.quietSeconds > 0) {
+    rows.push_back({{sprint("maxConcurrent {}, paceSeconds {}, quietSeconds {}",
+                            settings.maxConcurrent, settings.paceSeconds, settings.quietSeconds),
+                     Tone::Faint}});
+  }
+  if (settings.allowTakeover) rows.push_back({{"! allowTakeover is on", Tone::Bad}});
+  if (settings.allowDataLoss) rows.push_back({{"! allowDataLoss is on", Tone::Bad}});
   return table(rows);
 }
 

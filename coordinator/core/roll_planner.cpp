@@ -89,7 +89,10 @@ class RollPlanner {
     if (node->state.trouble) return node->state.trouble;
     if (standing_.demand(*node)) {
       if (auto impediment = whyNotNow()) return impediment;
-      return node->state.handoffFault.value_or(Cause{Reason::Restarting, "it is about to restart"});
+      const bool redirects = situation_.settings.quietSeconds > 0 && node->hadReplicas;
+      return node->state.handoffFault.value_or(
+          because(Reason::Restarting, "it is about to restart{}",
+                  redirects ? ", once no client needs redirecting" : ""));
     }
     if (node->state.workload.configFault) return node->state.workload.configFault;
     // Until then Services and disruption budgets still count it as down.
@@ -214,8 +217,9 @@ class RollPlanner {
     });
     if (last == history.rend() || std::chrono::abs(situation_.wallNow - last->endedAt) > pace)
       return std::nullopt;
-    return because(Reason::AwaitingWorkloadRevision, "the roll keeps a pace of {} s after {}",
-                   pace.count(), last->node);
+    return because(Reason::AwaitingWorkloadRevision,
+                   "the roll keeps a pace of {} s after {}, until {}", pace.count(), last->node,
+                   formatTime(last->endedAt + pace + 1s));
   }
 
   [[nodiscard]] std::optional<Cause> whyReplicasGoFirst(

@@ -12,13 +12,19 @@ die() {
     exit 1
 }
 
-# usage ARGUMENT: prints the comment at the top of the script and exits, with 0 only for --help.
+# usage ARGUMENT [FAULT]: prints the comment at the top of the script and exits, with 0 only for --help.
 usage() {
     local text
     text=$(sed -n '2,/^set/s/^# \?//p' "scripts/${0##*/}")
     if [[ $1 == -h || $1 == --help ]]; then echo "$text" && exit; fi
-    say "$text"
+    say "${0##*/}: ${2-"'$1' is not understood"}"$'\n\n'"$text"
     exit 2
+}
+
+# require_number NAME VALUE LEAST MOST
+require_number() {
+    [[ $2 =~ ^(0|[1-9][0-9]{0,8})$ ]] && (($2 >= $3 && $2 <= $4)) && return
+    usage "$2" "$1 must be a whole number from $3 to $4, not '$2'"
 }
 
 # Runs a command, and shows its output only if it fails.
@@ -55,7 +61,7 @@ install_build_packages() {
 # build TARGET...
 build() {
     [[ -f build/build.ninja ]] || quietly meson setup build
-    say "Building (a few minutes the first time)"
+    [[ $(ninja -C build -n "$@") == *'no work to do'* ]] || say "Building (a few minutes the first time)"
     quietly ninja -C build "$@"
 }
 

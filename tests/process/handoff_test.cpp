@@ -38,7 +38,7 @@ TEST_CASE("a cluster's quiet period holds for a stop, also once the coordinator 
           "[handoff]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1});
-  REQUIRE(cluster.baton({"set", "--quiet-seconds", "2"}).status == 0);
+  REQUIRE_MENTIONS(cluster.baton({"set", "--quiet-seconds", "2"}).out, "quietSeconds 2");
   // An agent that carries out this request has heard the setting too.
   REQUIRE(cluster.baton({"handoff", cluster[0].name}).status == 0);
   REQUIRE(cluster.baton({"handoff", cluster[1].name}).status == 0);

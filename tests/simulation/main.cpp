@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -56,7 +57,8 @@ int simulatorMain(int argc, char** argv) {
       .add("--only", only, "Count only the failures that begin with this")
       .add("--replay", replay, "Run this one seed, and print all that happens");
   if (const auto code = flags.parse(argc, argv)) return *code;
-  if (count < 1 || jobs < 1) return usageError("--seeds and --jobs must be 1 or more");
+  if (std::min({count, jobs, mostFailures}) < 1)
+    return usageError("--seeds, --jobs and --failures must be 1 or more");
   log::stop();
 
   if (replay) {
@@ -69,9 +71,9 @@ int simulatorMain(int argc, char** argv) {
   for (const auto& [seed, violation] : totals.failures)
     print(sprint("seed {}: {}\n", seed, violation));
   print(
-      sprint("{} seeds, {} faults and {} simulated hours in {} s: {} failed, and {} lost data "
+      sprint("{} seeds, {} faults and {} simulated minutes in {} s: {} failed, and {} lost data "
              "within the documented limits\n",
-             totals.runs, totals.faults, totals.length / 1h, (monotonicNow() - began) / 1s,
+             totals.runs, totals.faults, totals.length / 1min, (monotonicNow() - began) / 1s,
              totals.failures.size(), totals.excused));
   // About one seed in a thousand does. Many more means that the guard has got worse.
   const bool tooMany = totals.excused > 10 + (totals.runs / 400);

@@ -42,9 +42,9 @@ class Soak {
       CHECK(after.residentMib <= before.at(name).residentMib + 1);
       CHECK(after.descriptors <= before.at(name).descriptors);
     }
-    for (const auto& [kind, count] : kinds_) show("  " + kind, std::to_string(count));
     show(sprint("{} faults in {} rounds, {} of them with a roll", faults_, rounds_, rolls_),
          "no shard lost");
+    for (const auto& [kind, count] : kinds_) show("  " + kind, std::to_string(count));
     for (const auto& [crashes, totals] : writes_) {
       show(crashes ? "Rounds in which a server crashed or was cut off"
                    : "Rounds with only planned restarts",
