@@ -133,6 +133,7 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"standalone", [&] { server.facts = {.role = Role::Primary, .replicas = 1, .keys = 10}; }},
       {"link", [&] { server.facts.linkUp = on; }},
       {"keys", [&] { server.facts.keys = std::stoi(value); }},
+      {"replicas", [&] { server.facts.replicas = std::stoi(value); }},
       {"synced", [&] { server.facts.synced = on; }},
       {"shard", [&] { server.shard = std::stoi(value); }},
       {"silent", [&] { server.silent = on; }},
