@@ -12,8 +12,8 @@ prepare_trials() {
     build baton baton-agent baton-coordinator baton-launcher tests/trials
 }
 
-# trials_on_kubernetes FILTER
-trials_on_kubernetes() {
+# trials_on_kubernetes FILTER: a subshell, so that its cluster is gone before the next trial is timed.
+trials_on_kubernetes() (
     local obstacle
     obstacle=$(kubernetes_obstacle)
     if [[ -n $obstacle ]]; then
@@ -22,4 +22,4 @@ trials_on_kubernetes() {
     fi
     start_cluster_with_chart
     scripts/cluster run "$CASE_CLUSTER" "${trials[@]}" "$1"
-}
+)
