@@ -289,6 +289,15 @@ Step Succession::callWitness(Instant now, const Views& views, Cause why) {
   return step;
 }
 
+Lineage withEarlierContacts(Lineage told, const std::optional<Lineage>& earlier) {
+  if (!earlier) return told;
+  for (const auto& peer : earlier->peers) {
+    if (std::ranges::find(told.peers, peer.id, &Contact::id) == told.peers.end())
+      told.peers.push_back(peer);
+  }
+  return told;
+}
+
 Lineage traceLineage(const Topology* own, const std::optional<Lineage>& told) {
   if (own == nullptr) return told.value_or(Lineage{});
   const Peer& self = *own->self();

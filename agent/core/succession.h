@@ -62,6 +62,10 @@ class Succession final : public Procedure {
   std::map<NodeId, Instant> onTheBusSince_;  // Voters that only the cluster bus reaches.
 };
 
+// The coordinator leaves out a node whose agent is silent, and its server may well be running. So
+// where it was last said to be is kept, lest the older address in the node's files come back.
+Lineage withEarlierContacts(Lineage told, const std::optional<Lineage>& earlier);
+
 // The lineage in a node's own files, with what the coordinator knows put over it.
 Lineage traceLineage(const Topology* own, const std::optional<Lineage>& told);
 

@@ -37,7 +37,7 @@ void Guardian::update(const std::optional<Lineage>& told, bool coordinatorDown) 
     }
   }
   if (question_.empty()) return watchForOrphanedDeath();
-  if (told) told_ = told;
+  if (told) told_ = withEarlierContacts(*told, told_);
   takeUpQuestion(told_, coordinatorDown);
 }
 

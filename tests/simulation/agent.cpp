@@ -129,7 +129,7 @@ void Agent::guard() {
     told_.reset();
   }
   if (question == 0) return;
-  if (instructions_.lineage && told_ != instructions_.lineage) told_ = instructions_.lineage;
+  if (instructions_.lineage) told_ = withEarlierContacts(*instructions_.lineage, told_);
 
   const auto lineage = [&] {
     const auto& own = launcher_.nodeList();

@@ -158,6 +158,18 @@ TEST_CASE_METHOD(Down, "a witness meets a replica that joined after its last run
   REQUIRE(driver.run() == "CLUSTER MEET 127.0.0.1 7001 17001 to 0");
 }
 
+TEST_CASE_METHOD(Down, "a replica's new address outlasts its agent's reports", "[succession]") {
+  const auto at = [](const char* host) { return Lineage{.peers = {{id(1), {host, 6379}, 16379}}}; };
+  const auto hostOfReplica = [&](const Lineage& told) {
+    const Lineage lineage = traceLineage(&cluster.nodes[0].topology, told);
+    REQUIRE(std::ranges::count(lineage.peers, id(1), &Contact::id) == 1);
+    return std::ranges::find(lineage.peers, id(1), &Contact::id)->address.host;
+  };
+  REQUIRE(hostOfReplica(withEarlierContacts({}, std::nullopt)) == "127.0.0.1");
+  REQUIRE(hostOfReplica(withEarlierContacts({}, at("10.0.0.2"))) == "10.0.0.2");
+  REQUIRE(hostOfReplica(withEarlierContacts(at("10.0.0.3"), at("10.0.0.2"))) == "10.0.0.3");
+}
+
 TEST_CASE_METHOD(Down, "a node whose identity still answers forces nothing", "[succession]") {
   Succession procedure = succession(Occasion::Death);
   cluster.silent.clear();
