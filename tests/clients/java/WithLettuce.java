@@ -3,7 +3,6 @@ import io.lettuce.core.SocketOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.event.ClusterTopologyChangedEvent;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import java.time.Duration;
 import java.util.HashSet;
@@ -75,8 +74,7 @@ public final class WithLettuce {
       var blocker = cluster.connect().sync();
       subscriber.sync().ssubscribe(key);
       if (tuned) {
-        cluster.getResources().eventBus()
-            .subscribe(ClusterTopologyChangedEvent.class, event -> subscriber.async().ssubscribe(key));
+        repeat("pubsub", 1000, () -> subscriber.async().ssubscribe(key));
       }
       repeat("commands", interval, () -> client.incr(key));
       repeat("blocking", 0, () -> blocker.blpop(2L, key + ":list"));

@@ -11,7 +11,7 @@ from valkey.cluster import ValkeyCluster
 def connect() -> ValkeyCluster:
     if not TUNED:
         return ValkeyCluster(host=HOST, port=PORT)
-    return ValkeyCluster(host=HOST, port=PORT, socket_connect_timeout=1)
+    return ValkeyCluster(host=HOST, port=PORT, socket_connect_timeout=1, dynamic_startup_nodes=False)
 
 
 def repeat(workload: str, pause: float, work: Callable[[], object]) -> None:
