@@ -25,6 +25,9 @@ class Succession final : public Procedure {
   // The coordinator may know newer addresses than the node list on disk.
   void update(Lineage lineage) { lineage_ = std::move(lineage); }
 
+  // What answers as this node is a witness. An earlier agent may have called it.
+  void noteWitness() { witness_ = true; }
+
   Step step(Instant now, const Views& views) override;
 
  private:

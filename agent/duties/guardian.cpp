@@ -47,6 +47,7 @@ void Guardian::takeUpQuestion(const std::optional<Lineage>& told, bool coordinat
   Lineage lineage = traceLineage(own_ ? &*own_ : nullptr, starting ? told : std::nullopt);
   if (runner_) {
     succession_->update(std::move(lineage));
+    if (state.witness) succession_->noteWitness();
     runner_->observeSelfAt(state.witness.value_or(state.endpoint.local));
     return;
   }

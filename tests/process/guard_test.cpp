@@ -99,6 +99,26 @@ TEST_CASE("with two shards on 8.0, the guarded primary votes as a witness", "[gu
                          [](Node& /*node*/, const auto& /*old*/) {});
 }
 
+TEST_CASE("an agent that restarts does not take the witness for a running server", "[guard]") {
+  Sandbox sandbox;
+  Cluster cluster(sandbox, {.shards = 2, .config = kNoOwnFailover});
+  cluster.coordinator.reset();
+  // With no node of the other shard, the witness's vote is not enough, and it keeps running.
+  for (const int other : {2, 3}) cluster[other].agent.reset();
+  for (const int other : {3, 2}) REQUIRE(cluster[other].launcher->stop(SIGTERM) == 0);
+  crashAndEmpty(cluster[0]);
+  cluster[0].start();
+  eventually("a witness runs", [&] { return contains(cluster[0].launcherLog(), "a witness"); });
+  cluster[0].agent.reset();
+  cluster[0].startAgent();
+  cluster[0].awaitProbe("/readyz", "StartHeld");
+  throughout(3s, "the start is held", [&] { return cluster[0].probe("/readyz") == "StartHeld"; });
+  for (const int other : {2, 3}) cluster[other].start();
+  cluster.awaitWhole();
+  cluster.requireSeedKeys();
+  REQUIRE(cluster[1].isPrimary());
+}
+
 TEST_CASE("primaries that all come back empty do not wait for each other for ever", "[guard]") {
   Sandbox sandbox;
   Cluster cluster(sandbox);

@@ -142,6 +142,7 @@ void Agent::guard() {
         *this, Succession(starting ? Succession::Occasion::Start : Succession::Occasion::Death,
                           *state.remains, state.workload.version, lineage()));
   }
+  if (server_.mode == Server::Mode::Witness) succession_->procedure.noteWitness();
   if (!succession_->runner.tick()) return;
   const Step& step = succession_->runner.step();
   if (step.done && step.why.reason == Reason::PrimaryLostData) referee_.onKeptCopy(server_);
