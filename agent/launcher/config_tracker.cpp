@@ -45,12 +45,19 @@ void ConfigTracker::begin() {
 
 void ConfigTracker::accept() {
   accepted_ = true;
+  retried_ = false;
   noteAofState(running_.actualSettings());
   if (!running_.target().standsInFor) runDir_.accept(running_.inForce());
 }
 
 bool ConfigTracker::retreat() {
-  if (accepted_ || !source_.retreatFrom(running_.inForce())) return false;
+  if (accepted_) return false;
+  // A fault of the config repeats. A disk that was full for a moment does not, and leaves no trace.
+  if (!std::exchange(retried_, true)) {
+    log::warning("the server exited at its start; trying the same config once more");
+    return true;
+  }
+  if (!source_.retreatFrom(running_.inForce())) return false;
   take(source_.prepare());
   return true;
 }

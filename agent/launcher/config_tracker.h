@@ -32,7 +32,8 @@ class ConfigTracker {
   void accept();
   [[nodiscard]] bool accepted() const { return accepted_; }
 
-  // That server has not. True if desired() is now something else to try.
+  // That server has not. True if desired() is worth trying: the same once more, then something
+  // else.
   bool retreat();
 
   void settle(const LiveResult& result);
@@ -54,6 +55,7 @@ class ConfigTracker {
   RunningConfig running_;
   bool begun_ = false;
   bool accepted_ = false;
+  bool retried_ = false;  // Since a config was last accepted.
 };
 
 }  // namespace baton

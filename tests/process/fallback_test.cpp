@@ -66,6 +66,25 @@ TEST_CASE("a full disk is not blamed on the config, and a small one is no excuse
   REQUIRE(umount2(disk.c_str(), MNT_DETACH) == 0);
 }
 
+TEST_CASE("an exit that does not repeat is not blamed on the config", "[fallback]") {
+  Sandbox sandbox;
+  Solo node(sandbox, "hz 20");
+  const std::string server = sandbox.write(
+      "flaky-server",
+      sprint("#!/bin/sh\n[ \"$1\" = '{}' ] && rm '{}' && exit 1\nexec '{}' \"$@\"\n",
+             sandbox.path("node/run/valkey.conf"), sandbox.path("fault"), valkey("9.0")));
+  std::filesystem::permissions(server, std::filesystem::perms::owner_all);
+  node.useBinary(server);
+  node.serve();
+  REQUIRE(node.launcher->stop(SIGTERM) == 0);
+  sandbox.write("fault", "");
+  node.configure("hz 30");
+  node.startLauncher();
+  awaitSetting(node, "hz", "30");
+  REQUIRE_FALSE(inspectFile(sandbox.path("fault")));
+  REQUIRE_FALSE(configOf(node).fault);
+}
+
 TEST_CASE("an ACL file that has been broken gives way to its accepted copy", "[fallback]") {
   Sandbox sandbox;
   Solo node(sandbox, "aclfile " + sandbox.write("users.acl", "user app on >s3cret +ping\n"));
