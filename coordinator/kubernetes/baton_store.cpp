@@ -59,23 +59,22 @@ Status BatonStore::write(const BatonStatus& next) {
     if (result) {
       const BatonObject current = BatonObject::from(*result);
       const auto status = BatonStatus::read(current.status);
-      superseded_ = current.uid != object_.uid || !status ||
-                    (status->ledger != written_.ledger && status->ledger != unconfirmed_);
+      // Its own write counts too, if that seemed to fail: another leader may have acted on it.
+      superseded_ = current.uid != object_.uid || !status || status->ledger != written_.ledger;
       object_.resourceVersion = current.resourceVersion;
-      result =
-          superseded_ ? because(Reason::Conflict, "someone else has written the ledger") : put();
+      result = superseded_ ? because(Reason::Conflict, "the stored ledger has changed") : put();
     }
   }
   if (!result) {
     superseded_ = superseded_ || result.failedWith(Reason::NotFound);
-    if (next.ledger != written_.ledger) unconfirmed_ = next.ledger;
+    unconfirmed_ = unconfirmed_ || next.ledger != written_.ledger;
     retryAt_ = monotonicNow() + kRetryInterval;
     lastFailure_ = result.error();
     return lastFailure_;
   }
   object_.resourceVersion = (*result)["metadata"]["resourceVersion"].text();
   written_ = next;
-  unconfirmed_.reset();
+  unconfirmed_ = false;
   return {};
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "coordinator/kubernetes/api.h"
@@ -20,7 +19,7 @@ class BatonStore {
   [[nodiscard]] const BatonObject& object() const { return object_; }
   [[nodiscard]] const Ledger& ledger() const { return written_.ledger; }
 
-  // Another leader has written the ledger, or the object is gone. Nothing more will be stored.
+  // The stored ledger is not ledger(), or the object is gone. Nothing more will be stored.
   [[nodiscard]] bool superseded() const { return superseded_; }
 
   Status store(const Ledger& ledger);
@@ -41,7 +40,7 @@ class BatonStore {
   ClusterKey key_;
   BatonObject object_;
   BatonStatus written_;
-  std::optional<Ledger> unconfirmed_;  // Sent, but with no answer.
+  bool unconfirmed_ = false;  // Another ledger has been sent, with no answer.
   Instant writtenAt_;
   Instant retryAt_;
   Cause lastFailure_;

@@ -30,18 +30,6 @@ bool amendsRoll(const Node& node, const NodeState& reported, const Ledger& ledge
                      reported.workload.configFault != before.configFault);
 }
 
-// A write that seems to have failed may have gone through, and a rival may have introduced the
-// identities in it. The next write must not be without them, or nobody would have them forgotten.
-void rememberIdentities(const Ledger& attempted, Ledger& ledger) {
-  for (auto& [name, member] : ledger.members) {
-    const auto tried = attempted.members.find(name);
-    if (tried == attempted.members.end() || tried->second.id == member.id) continue;
-    member.id = tried->second.id;
-    member.formerIds = tried->second.formerIds;
-    member.joined = false;
-  }
-}
-
 void logChange(const std::string& cluster, std::string_view what,
                const std::optional<Cause>& before, const std::optional<Cause>& after) {
   if (after && (!before || before->reason != after->reason)) {
@@ -215,7 +203,6 @@ void Cluster::replan(Instant now, WallTime wallNow) {
     ++rollCall_;
   }
   if (!commit(situation_.settings, plan.ledger)) {
-    rememberIdentities(plan.ledger, situation_.ledger);
     plan_.clearances.clear();
     plan_.orders.clear();
     plan_.verdicts.clear();

@@ -30,16 +30,18 @@ ControlPlane::Replica::Replica(ControlPlane& owner)
 
 Status ControlPlane::Replica::store(const std::string& /*name*/, const ClusterRecord& record) {
   superseded = superseded || version != plane.version_;
-  if (superseded) return Cause{Reason::Conflict, "someone else has written the ledger"};
+  if (superseded) return Cause{Reason::Conflict, "the stored ledger has changed"};
   // A write that seems to have failed may have gone through.
   const bool fails = plane.stage_.now < plane.storeFailsUntil;
   if (!fails || plane.stage_.dice.percent(20)) {
-    plane.referee_.onStore(plane.record_, record, reported, !fails);
+    plane.referee_.onStore(plane.record_, record, reported);
     plane.record_ = record;
-    version = ++plane.version_;
-    permits = holdersIn(record);
+    ++plane.version_;
   }
-  return fails ? Cause{Reason::FileUnwritable, "the disk is full"} : Status();
+  if (fails) return Cause{Reason::FileUnwritable, "the disk is full"};
+  version = plane.version_;
+  permits = holdersIn(record);
+  return {};
 }
 
 std::optional<Pod> ControlPlane::Replica::podOf(const std::string& /*name*/,

@@ -51,7 +51,7 @@ bool Referee::isLastCopy(const Server& server) const {
 }
 
 bool Referee::holdsPermit(const Server& server) const {
-  return std::any_of(known_.begin(), known_.end(),
+  return std::any_of(stored_.begin(), stored_.end(),
                      [&](const Permit& each) { return each.node == server.name; });
 }
 
@@ -94,7 +94,7 @@ void Referee::onFault(const Server& server, Duration duration) {
 }
 
 void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after,
-                      const std::map<std::string, NodeState>& reported, bool told) {
+                      const std::map<std::string, NodeState>& reported) {
   const auto& permits = after.ledger.permits;
   if (std::ssize(permits) > scenario_.maxConcurrent)
     stage_.fail("promise 1: {} permits are out", permits.size());
@@ -103,19 +103,13 @@ void Referee::onStore(const ClusterRecord& before, const ClusterRecord& after,
       if (&other < &permit && other.node[0] == permit.node[0])
         stage_.fail("promise 1: {} and {} both hold permits", other.node, permit.node);
     }
-    // A write that went through unknown to the coordinator may have dropped a permit that it still
-    // holds.
-    const std::size_t index = indexOf(permit.node);
-    if (!holdsPermit(machines_[index].server) && before.ledger.permitOf(permit.node) == nullptr)
-      checkGrant(permit, after, reported);
-    records_[index].wanted.insert(permit.revision);
+    if (before.ledger.permitOf(permit.node) == nullptr) checkGrant(permit, after, reported);
+    records_[indexOf(permit.node)].wanted.insert(permit.revision);
   }
-  for (const auto& permit : known_) {
-    if (after.ledger.permitOf(permit.node) == nullptr &&
-        before.ledger.permitOf(permit.node) != nullptr)
-      checkEnd(permit);
+  for (const auto& permit : before.ledger.permits) {
+    if (after.ledger.permitOf(permit.node) == nullptr) checkEnd(permit);
   }
-  if (told) known_ = permits;
+  stored_ = permits;
 }
 
 void Referee::checkGrant(const Permit& permit, const ClusterRecord& after,

@@ -18,9 +18,8 @@ class Referee {
   // Something that nobody planned has hit this server's machine, and lasts this long.
   void onFault(const Server& server, Duration duration);
 
-  // `told` is whether the coordinator learns that it was stored.
   void onStore(const ClusterRecord& before, const ClusterRecord& after,
-               const std::map<std::string, NodeState>& reported, bool told);
+               const std::map<std::string, NodeState>& reported);
   void onClearance(const Server& server, bool stored);
   void onHandoff(const Server& primary, const Server& successor);
   void onRelease(const Server& server);
@@ -81,7 +80,7 @@ class Referee {
   const std::deque<Machine>& machines_;
   Scenario scenario_;
   std::vector<Record> records_;
-  std::vector<Permit> known_;  // The permits that a coordinator knows to be stored.
+  std::vector<Permit> stored_;
   int excused_ = 0;
 };
 

@@ -191,6 +191,24 @@ TEST_CASE("a 409 is retried after an edit of the spec, but not after another lea
   REQUIRE(store->superseded());
 }
 
+TEST_CASE("a write that seemed to fail, and went through, is not written over", "[kubernetes]") {
+  test::Sandbox sandbox;
+  const std::string blank = "{'metadata':{'uid':'u'}}";
+  const Ledger sent{.formed = true};
+  const std::string stored = sprint(
+      "{{'metadata':{{'uid':'u'}},'status':{{'ledgerFormat':1,'ledger':{}}}}}", json::encode(sent));
+  ScriptedServer server(sandbox,
+                        {{200, blank}, {504, "{}"}, {409, "{}"}, {200, stored}, {200, blank}});
+  Api api(server.options, 5s);
+  auto store = BatonStore::open(api, {"ns", "c"});
+  REQUIRE_FALSE(store->store(sent));
+  REQUIRE_FALSE(store->superseded());
+  test::eventually("it has tried again", [&] {
+    REQUIRE_FALSE(store->store({}));
+    return store->superseded();
+  });
+}
+
 TEST_CASE("a Baton's status of format 1 opens whole, and a damaged one does not", "[formats]") {
   const json::Value ledger =
       (*json::parse(*readFile(test::sourcePath("tests/formats/ledger-1.json"), 65536)))["ledger"];

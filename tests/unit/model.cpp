@@ -139,7 +139,6 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"silent", [&] { server.silent = on; }},
       {"deaf", [&] { server.deaf = on; }},
       {"forgets", [&] { server.view.erase(servers_.at(value).facts.id); }},
-      {"knows", [&] { server.view[servers_.at(value).facts.id] = selfView(servers_.at(value)); }},
       {"promoted", [&] { promote(server); }},
       {"blank", [&] { blank(server); }},
       {"moved", [&] { move(server); }},
