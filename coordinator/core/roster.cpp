@@ -122,12 +122,18 @@ void prune(const Census& census, Plan& plan) {
   }
   for (const auto& name : left) members.erase(name);
 
+  const Situation& situation = census.situation();
   for (auto& [name, member] : members) {
-    std::erase_if(member.formerIds, [&, joined = member.joined](const NodeId& id) {
+    if (member.formerIds.empty()) continue;
+    // A late report can make the present identity pass for a former one, until it has gone stale.
+    const Node* own = census.serving(name);
+    const bool settled = member.joined && (own == nullptr || situation.now - own->identitySince >
+                                                                 situation.timing.staleAfter);
+    std::erase_if(member.formerIds, [&](const NodeId& id) {
       const auto& nodes = census.serving();
       const bool remembered = std::any_of(nodes.begin(), nodes.end(),
                                           [&](const Node* node) { return node->view->find(id); });
-      return census.serving(id) != nullptr || (joined && everyoneServes && !remembered);
+      return census.serving(id) != nullptr || (settled && everyoneServes && !remembered);
     });
   }
 }

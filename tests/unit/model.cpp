@@ -139,6 +139,8 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"silent", [&] { server.silent = on; }},
       {"deaf", [&] { server.deaf = on; }},
       {"forgets", [&] { server.view.erase(servers_.at(value).facts.id); }},
+      {"knows", [&] { server.view[servers_.at(value).facts.id] = selfView(servers_.at(value)); }},
+      {"swapIdentity", [&] { std::swap(server, beforeBlank_); }},
       {"promoted", [&] { promote(server); }},
       {"blank", [&] { blank(server); }},
       {"moved", [&] { move(server); }},
@@ -152,6 +154,7 @@ void Model::move(Server& server) {
 }
 
 void Model::blank(Server& server) {
+  beforeBlank_ = server;
   move(server);
   server.facts = {.id = id(counter_), .role = Role::Primary};
   server.view.clear();

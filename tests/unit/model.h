@@ -53,6 +53,7 @@ class Model final : public Platform {
   [[nodiscard]] std::string describeNode(const NodeStatus& node) const;
 
   std::map<std::string, Server> servers_;
+  Server beforeBlank_;  // What the last node to lose its disk was before.
   std::map<NodeId, std::string> labels_;
   std::map<std::string, Instructions> instructions_;
   ClusterRecord stored_;
