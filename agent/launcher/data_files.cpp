@@ -105,7 +105,10 @@ bool isDiskFull(const config::Settings& settings) {
   if (!settings.enabled("cluster-enabled")) return false;
   // Only a write tells: free blocks may be reserved, or beyond a quota.
   const std::string path = settings.nodeListPath() + ".room";
-  const off_t size = inspectFile(settings.nodeListPath()).value_or(FileInfo()).size + 1;
+  // A server has three at once: the one that it has locked, the present one and the next. Other
+  // small files come and go beside them.
+  constexpr off_t kSlack = 64 << 10;
+  const off_t size = (2 * inspectFile(settings.nodeListPath()).value_or(FileInfo()).size) + kSlack;
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   const int error = file ? posix_fallocate(file.get(), 0, size) : errno;
   if (file) unlink(path.c_str());

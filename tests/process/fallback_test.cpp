@@ -57,8 +57,14 @@ TEST_CASE("a full disk is not blamed on the config, and a small one is no excuse
   REQUIRE_MENTIONS(node.launcherLog(), "its disk is full");
   REQUIRE_FALSE(contains(node.launcherLog(), "last accepted"));
 
-  std::filesystem::remove(disk + "/zero");
+  // Room for one more nodes.conf is too little for a server, so an exit says nothing of the config.
+  std::filesystem::resize_file(disk + "/zero", std::filesystem::file_size(disk + "/zero") - 8192);
   node.configure("cluster-enabled yes\nhz 30\nloadmodule /no/such.so");
+  node.startLauncher();
+  REQUIRE(node.launcher->wait() == 1);
+  REQUIRE_FALSE(contains(node.launcherLog(), "last accepted"));
+
+  std::filesystem::remove(disk + "/zero");
   node.startLauncher();
   awaitSetting(node, "hz", "20");
   REQUIRE(node.launcher->stop(SIGTERM) == 0);
