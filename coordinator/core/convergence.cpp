@@ -5,10 +5,34 @@
 namespace baton {
 namespace {
 
+// A replica whose primary was replaced while it was away never learns whom to follow. Repointing
+// it would cost it its keys, so that is left to a person.
+std::optional<Cause> whyStranded(const Node& node, const Census& census) {
+  const NodeId& primary = node.facts().primaryId;
+  if (node.facts().keys == 0 || primary.empty() || census.serving(primary) != nullptr ||
+      !census.isReplaced(primary)) {
+    return std::nullopt;
+  }
+  const auto owners = census.ownersOf(census.member(node.name).slots);
+  if (owners.size() != 1) return std::nullopt;
+  // Valkey repoints a replica when it sees its primary's slots move. This one has seen that.
+  const Peer* owner = node.view->find(owners.front()->facts().id);
+  if (owner == nullptr || owner->slots != owners.front()->facts().slots) return std::nullopt;
+  return because(Reason::NodeHoldsData,
+                 "{0} follows the replaced identity {1} and has {2} keys, so it is left alone; if "
+                 "{3} has the shard's data, run CLUSTER REPLICATE {4} on {0}",
+                 node.name, primary.brief(), node.facts().keys, owners.front()->name,
+                 owner->id.text());
+}
+
 std::optional<Cause> whyUnfit(const std::string& name, const Census& census) {
   const Node* node = census.reporting(name);
   if (node == nullptr) return whySilent(name, census).about(name);
-  if (node->state.trouble) return node->state.trouble->about(name);
+  if (const auto& trouble = node->state.trouble) {
+    const auto stranded =
+        census.serving(name) != nullptr ? whyStranded(*node, census) : std::nullopt;
+    return stranded.value_or(trouble->about(name));
+  }
   if (census.serving(name) == nullptr) {
     return because(Reason::ReportMissing, "{} has not reported its view", name);
   }
@@ -31,6 +55,11 @@ std::optional<Cause> whyUnfit(const std::string& name, const Census& census) {
 std::optional<Cause> disagreement(const Node& viewer, const Peer& peer, const Census& census) {
   const Node* node = census.serving(peer.id);
   if (node == nullptr && census.isReplaced(peer.id)) {
+    // It is not forgotten while a replica follows it.
+    for (const Node* follower : census.serving()) {
+      if (follower->facts().primaryId != peer.id) continue;
+      if (auto cause = whyStranded(*follower, census)) return cause;
+    }
     return because(Reason::Rejoining, "{} still knows the replaced identity {}", viewer.name,
                    peer.id.brief());
   }

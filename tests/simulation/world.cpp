@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
+
 namespace baton::simulation {
 namespace {
 
@@ -83,7 +85,7 @@ bool World::isDone() {
     return !each.revisions().behind() && server.serves(stage_.now) &&
            (server.self.shard == server.home || server.linkUp);
   });
-  // Only a person may give up on a quorum. This one looks now and then.
+  // A person looks now and then.
   const bool looks = (stage_.now - Stage::kBeginning) % 2s < 10 * kTick;
   const auto status = looks || (whole && plane_.idle()) ? plane_.status() : std::nullopt;
   if (!status) return false;
@@ -91,8 +93,21 @@ bool World::isDone() {
     return each.agent && each.launcher.running() &&
            stage_.now - each.server.cutOffUntil > 2 * kNodeTimeout;
   });
-  if (status->why.reason == Reason::QuorumLost && calm) plane_.overrideQuorum();
+  if (calm) takeAdvice(status->why);
   return whole && plane_.idle() && status->phase == Phase::Converged;
+}
+
+// Only a person may give up on a quorum, or on a node's keys.
+void World::takeAdvice(const Cause& why) {
+  if (why.reason == Reason::QuorumLost) plane_.overrideQuorum();
+  const auto advice = why.message.find("CLUSTER REPLICATE");
+  if (why.reason != Reason::NodeHoldsData || advice == std::string::npos) return;
+  const auto words = split(std::string_view(why.message).substr(advice), ' ');
+  for (Server& server : valkey_.servers) {
+    if (server.name != words.back()) continue;
+    stage_.trace("a person repoints {}", server.name);
+    (void)valkey_.run(server, Command(words.begin(), words.begin() + 3));
+  }
 }
 
 void World::changeRevision(int revision) {

@@ -26,6 +26,7 @@ class World {
   void strikeMachine(Machine& machine);
   void strikeControlPlane();
   bool isDone();
+  void takeAdvice(const Cause& why);
 
   Stage stage_;
   Scenario scenario_;

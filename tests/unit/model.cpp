@@ -140,6 +140,7 @@ void Model::change(Server& server, std::string_view key, const std::string& valu
       {"deaf", [&] { server.deaf = on; }},
       {"forgets", [&] { server.view.erase(servers_.at(value).facts.id); }},
       {"knows", [&] { server.view[servers_.at(value).facts.id] = selfView(servers_.at(value)); }},
+      {"follows", [&] { server.facts.primaryId = servers_.at(value).facts.id; }},
       {"swapIdentity", [&] { std::swap(server, beforeBlank_); }},
       {"promoted", [&] { promote(server); }},
       {"blank", [&] { blank(server); }},
