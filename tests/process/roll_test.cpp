@@ -52,7 +52,8 @@ TEST_CASE("8.0 to 9.0 with no persistence", "[roll]") {
 TEST_CASE("a replica that asks a moment after its primary still goes first", "[roll]") {
   Sandbox sandbox;
   Cluster cluster(sandbox, {.shards = 1});
-  cluster.coordinatorFlags = {"--settle", "6s"};
+  // Longer than the test, so the primary also has to go as soon as its replica has rolled.
+  cluster.coordinatorFlags = {"--settle", "10m"};
   cluster.coordinator.reset();
   cluster.startCoordinator();
   cluster.awaitWhole();
