@@ -49,8 +49,7 @@ std::string_view remedyFor(Reason reason) {
              "`baton override quorum --reason TEXT`.";
     case Reason::NodeHoldsData:
       return "Restore the node's nodes.conf. Or, once you are sure of another copy, remove its "
-             "data "
-             "or make it a replica of that copy.";
+             "data or make it a replica of that copy.";
     case Reason::Overridden:
       return "Put the node right, then run `baton restart NODE` if it is still behind.";
     case Reason::Paused: return "Run `baton resume`.";

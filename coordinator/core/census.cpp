@@ -95,6 +95,13 @@ bool Census::isReplaced(const NodeId& id) const {
                      [&](const auto& entry) { return isAmong(id, entry.second.formerIds); });
 }
 
+const Node* Census::newPrimaryOf(const Node& replica) const {
+  const NodeId& primary = replica.facts().primaryId;
+  if (primary.empty() || serving(primary) != nullptr || !isReplaced(primary)) return nullptr;
+  const auto owners = ownersOf(member(replica.name).slots);
+  return owners.size() == 1 ? owners.front() : nullptr;
+}
+
 const Topology* Census::bestView() const {
   const Node* best = nullptr;
   for (const Node* node : serving_) {

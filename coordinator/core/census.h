@@ -54,6 +54,9 @@ class Census {
   // Whether the name that had this id has come back under another.
   [[nodiscard]] bool isReplaced(const NodeId& id) const;
 
+  // For a replica that follows a replaced identity, the one owner of its shard; otherwise null.
+  [[nodiscard]] const Node* newPrimaryOf(const Node& replica) const;
+
   // The view of the joined node with the highest epoch; null if there is none.
   [[nodiscard]] const Topology* bestView() const;
 

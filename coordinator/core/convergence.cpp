@@ -8,20 +8,15 @@ namespace {
 // A replica whose primary was replaced while it was away never learns whom to follow. Repointing
 // it would cost it its keys, so that is left to a person.
 std::optional<Cause> whyStranded(const Node& node, const Census& census) {
-  const NodeId& primary = node.facts().primaryId;
-  if (node.facts().keys == 0 || primary.empty() || census.serving(primary) != nullptr ||
-      !census.isReplaced(primary)) {
-    return std::nullopt;
-  }
-  const auto owners = census.ownersOf(census.member(node.name).slots);
-  if (owners.size() != 1) return std::nullopt;
+  const Node* primary = census.newPrimaryOf(node);
+  if (primary == nullptr || node.facts().keys == 0) return std::nullopt;
   // Valkey repoints a replica when it sees its primary's slots move. This one has seen that.
-  const Peer* owner = node.view->find(owners.front()->facts().id);
-  if (owner == nullptr || owner->slots != owners.front()->facts().slots) return std::nullopt;
+  const Peer* owner = node.view->find(primary->facts().id);
+  if (owner == nullptr || owner->slots != primary->facts().slots) return std::nullopt;
   return because(Reason::NodeHoldsData,
                  "{0} follows the replaced identity {1} and has {2} keys, so it is left alone; if "
                  "{3} has the shard's data, run CLUSTER REPLICATE {4} on {0}",
-                 node.name, primary.brief(), node.facts().keys, owners.front()->name,
+                 node.name, node.facts().primaryId.brief(), node.facts().keys, primary->name,
                  owner->id.text());
 }
 

@@ -116,12 +116,10 @@ void join(const Node& node, const Census& census, Plan& plan) {
 
 // A replica that never got any data may be left following an identity that is gone.
 void reattach(const Node& node, const Census& census, Plan& plan) {
-  const NodeId& primary = node.facts().primaryId;
-  if (node.facts().keys > 0 || primary.empty() || census.serving(primary) != nullptr) return;
-  const auto owners = census.ownersOf(census.member(node.name).slots);
-  if (owners.size() != 1 || !census.isReplaced(primary)) return;
-  order(plan, node, Order::Kind::Replicate, owners.front()->contact(),
-        because(Reason::Rejoining, "its primary was replaced by {}", owners.front()->name));
+  const Node* primary = census.newPrimaryOf(node);
+  if (primary == nullptr || node.facts().keys > 0) return;
+  order(plan, node, Order::Kind::Replicate, primary->contact(),
+        because(Reason::Rejoining, "its primary was replaced by {}", primary->name));
 }
 
 // The nodes that are not where this view has them.
